@@ -1,0 +1,43 @@
+"""Between the boxes that users see and the poses that trackers estimate."""
+
+import math
+
+import numpy as np
+
+from sparse_tracker_ros.geometry import MIN_BOX_SIDE, Box, Corners
+from sparse_tracker_ros.kernels.warp import pose_axes
+
+MAX_SKEW = 1.0
+
+
+def pose_of(box: Box) -> np.ndarray:
+    return np.array([*box.centre, box.width, box.height, 0.0, 0.0])
+
+
+def box_of(pose: np.ndarray) -> Box:
+    """Return the upright box around the pose's inscribed ellipse.
+
+    A box around the corners would swell by 41% when a round target turns by 45 degrees.
+    """
+    across_x, across_y, down_x, down_y = pose_axes(pose)
+    width, height = math.hypot(across_x, down_x), math.hypot(across_y, down_y)
+    x, y = pose[:2].tolist()
+    return Box(x - width / 2, y - height / 2, width, height)
+
+
+def corners_of(pose: np.ndarray) -> Corners:
+    across_x, across_y, down_x, down_y = pose_axes(pose)
+    x, y = pose[:2].tolist()
+    return tuple((x + u * across_x + v * down_x, y + u * across_y + v * down_y)
+                 for u, v in ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)))
+
+
+def confined(pose: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """Return the pose with its centre in the image, and a size that the image can show."""
+    rows, columns = image.shape[:2]
+    x, y, width, height, angle, skew = pose.tolist()
+    longest = max(rows, columns)
+    return np.array([min(max(x, 0.0), columns), min(max(y, 0.0), rows),
+                     max(min(width, longest), MIN_BOX_SIDE),
+                     max(min(height, longest), MIN_BOX_SIDE),
+                     angle, min(max(skew, -MAX_SKEW), MAX_SKEW)])
