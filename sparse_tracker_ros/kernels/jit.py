@@ -1,7 +1,6 @@
 """The one way that kernels are compiled."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Callable, TypeVar
 
 import numba
 
