@@ -41,7 +41,7 @@ def read_ground_truth(path: Path) -> np.ndarray:
 
 
 def _words(line: str) -> list[str]:
-    return re.findall(r'''[^\s,;|"'()\[\]]+''', line)
+    return re.findall(r"""[^\s,;|"'()\[\]]+""", line)
 
 
 def _number(field: str) -> float | None:
@@ -76,7 +76,7 @@ def _split(line: str, count: int) -> list[str]:
     if len(words) <= count:
         return words
     # Too many numbers, unless the commas are decimal marks, as in 12,5;40;31,25;60.
-    fields = re.findall(r'''[^\s;|"']+''', line)
+    fields = re.findall(r"""[^\s;|"']+""", line)
     if len(fields) != count or any(re.search(r'^,|,$', field) for field in fields):
         return words
     with_comma = [field for field in fields if ',' in field]

@@ -25,11 +25,8 @@ def is_present(truth: np.ndarray) -> np.ndarray:
 
 def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Return each frame's intersection over union, which is 0 where the target is absent."""
-    present = is_present(truth)
-    values = np.zeros(len(truth))
     # Rounding can put two equal boxes above the last threshold.
-    values[present] = np.minimum(overlap(boxes[present], truth[present]), 1.0)
-    return values
+    return np.minimum(overlap(boxes, truth), 1.0)
 
 
 def centre_errors(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:

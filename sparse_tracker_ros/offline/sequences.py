@@ -11,7 +11,8 @@ import re
 import numpy as np
 
 from sparse_tracker_ros.offline.ground_truth import read_ground_truth
-from sparse_tracker_ros.video import natural_key, VideoReader
+from sparse_tracker_ros.offline.visibility import plainly_visible
+from sparse_tracker_ros.video import VideoReader, natural_key
 
 _TRUTH_NAME = re.compile(r'groundtruth(?:_rect)?(\.\d+)?\.(?:txt|csv|tsv)', re.IGNORECASE)
 _SEARCH_DEPTH = 3
@@ -35,16 +36,23 @@ class Sequence:
     Attributes:
         truth: A 0-based box for each frame, with shape (frames, 4); NaN where the target is
             absent, which it is not in the first.
+        size: The width and height of the images.
         first_frame: How many of the clip's frames come before the first row of `truth`.
     """
 
     name: str
     folder: Path
     truth: np.ndarray
+    size: tuple[int, int]
     first_frame: int = 0
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def visible(self) -> np.ndarray:
+        """Whether the target is plainly visible in each frame."""
+        return plainly_visible(self.name, self.truth, self.size)
 
     def frames(self) -> Iterator[np.ndarray]:
         """Yield the BGR image for each row of `truth`."""
@@ -118,4 +126,6 @@ def _load(name: str, file: Path) -> Sequence:
     labelled = np.flatnonzero(~np.isnan(truth[:, 0]))
     if len(labelled) < 2:
         raise ValueError(f'{file} needs a box on at least two frames')
-    return Sequence(name, file.parent, truth[labelled[0]:], first_frame + int(labelled[0]))
+    height, width = next(iter(reader)).image.shape[:2]
+    return Sequence(name, file.parent, truth[labelled[0]:], (width, height),
+                    first_frame + int(labelled[0]))
