@@ -40,8 +40,8 @@ class SyntheticClip:
         self._length = length
         self._zoom = min(_ZOOM, (frame / target).min() - 1)
         self._sway = np.minimum(_SWAY_PIXELS, (frame - target * (1 + self._zoom)) / 2)
-        self._scene = _mirror_tiled(_photograph('china.jpg'), *(frame + 2 * _PAN_PIXELS))
-        self._flower = _cut_out(_photograph('flower.jpg'), target_size)
+        self._scene = _mirror_tiled(photograph('china.jpg'), *(frame + 2 * _PAN_PIXELS))
+        self._flower = _cut_out(photograph('flower.jpg'), target_size)
 
     def __len__(self) -> int:
         return self._length
@@ -69,7 +69,8 @@ def _wave(index: int, cycles: int) -> float:
     return math.sin(2 * math.pi * cycles * (index % PERIOD) / PERIOD)
 
 
-def _photograph(name: str) -> np.ndarray:
+def photograph(name: str) -> np.ndarray:
+    """Return china.jpg or flower.jpg, as BGR."""
     return cv2.imread(str(files('sklearn') / 'datasets' / 'images' / name))
 
 
