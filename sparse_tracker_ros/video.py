@@ -12,6 +12,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sparse_tracker_ros.encodings import SteadyStretch
+
 DEFAULT_RATE = 30.0
 IMAGE_SUFFIXES = ('.bmp', '.jpeg', '.jpg', '.pgm', '.png', '.ppm', '.tif', '.tiff', '.webp')
 VIDEO_CODECS = {'.avi': 'MJPG', '.mkv': 'mp4v', '.mov': 'mp4v', '.mp4': 'mp4v'}
@@ -31,7 +33,8 @@ def natural_key(name: str) -> list[int | str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """Return the folder's files that have one of `suffixes`, in any case, in natural order."""
     # macOS leaves a hidden '._name.jpg' beside each file that it copies.
     paths = [path for path in folder.iterdir()
              if path.suffix.lower() in suffixes and not path.name.startswith('.')]
@@ -89,9 +92,14 @@ class VideoReader:
     def __iter__(self) -> Iterator[Frame]:
         return self._image_frames() if self._images else self._captured_frames()
 
+    @property
+    def files(self) -> list[Path]:
+        """The files that hold the frames."""
+        return [] if self.is_live else self._images or [Path(str(self._source))]
+
     def _look_inside(self, folder: Path) -> Path:
-        videos = _files(folder, VIDEO_SUFFIXES)
-        images = _files(folder / 'img' if (folder / 'img').is_dir() else folder, IMAGE_SUFFIXES)
+        videos = files_in(folder, VIDEO_SUFFIXES)
+        images = files_in(folder / 'img' if (folder / 'img').is_dir() else folder, IMAGE_SUFFIXES)
         # A lone image beside a video is its thumbnail.
         if len(videos) == 1 and len(images) <= 1:
             return videos[0]
@@ -120,11 +128,12 @@ class VideoReader:
             self.frame_count = round(count)
 
     def _image_frames(self) -> Iterator[Frame]:
+        stretch = SteadyStretch()
         for index, path in enumerate(self._images):
-            image = cv2.imread(str(path), cv2.IMREAD_COLOR)
-            if image is None:
-                raise ValueError(f'{path} is not an image that OpenCV can read')
-            yield Frame(index / self.rate, image)
+            image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+            if image is None or image.dtype not in (np.uint8, np.uint16):
+                raise ValueError(f'{path} is not an 8- or 16-bit image that OpenCV can read')
+            yield Frame(index / self.rate, stretch.apply(image) if image.itemsize > 1 else image)
 
     def _captured_frames(self) -> Iterator[Frame]:
         capture = self._open()

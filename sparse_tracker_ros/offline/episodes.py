@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import resources
 from itertools import chain, islice, repeat
 import zlib
 
@@ -14,6 +13,7 @@ import numpy as np
 from sparse_tracker_ros.offline.hiding import SCENARIOS, Stage
 from sparse_tracker_ros.offline.sequences import Sequence
 from sparse_tracker_ros.offline.visibility import within_image
+from sparse_tracker_ros.synthetic import photograph
 
 LEAD_FRAMES = 20
 ABSENT_FRAMES = 40
@@ -104,13 +104,14 @@ class Episode:
         hide, exit_frames = SCENARIOS[self.scenario]
         boxes = self.sequence.truth[self.start:][LEAD_FRAMES:self.return_frame]
         stage = Stage(images, boxes, exit_frames, self._other_scene(),
-                      _photograph('china')[130:330, 60:330], self.sequence.size, random)
+                      photograph('china.jpg')[130:330, 60:330], self.sequence.size, random)
         for image in chain(hide(stage), self._returned(random)):
             yield cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY),
                                cv2.COLOR_GRAY2BGR) if is_grey else image
 
     def _other_scene(self) -> Iterator[np.ndarray]:
-        for image in self.other.frames() if self.other else repeat(_photograph('flower')):
+        images = self.other.frames() if self.other else repeat(photograph('flower.jpg'))
+        for image in images:
             yield cv2.resize(image, self.sequence.size)
 
     def _returned(self, random: np.random.Generator) -> Iterator[np.ndarray]:
@@ -125,11 +126,6 @@ class Episode:
             moved = cv2.warpAffine(image, matrix, self.sequence.size, border.copy(),
                                    borderMode=cv2.BORDER_TRANSPARENT)
             yield cv2.LUT(moved, lighting) if self.appearance == 'relit' else moved
-
-
-def _photograph(name: str) -> np.ndarray:
-    data = (resources.files('sklearn.datasets.images') / f'{name}.jpg').read_bytes()
-    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR))
 
 
 def make_episodes(sequence: Sequence, scenes: list[Sequence], seed: int = 0) -> list[Episode]:

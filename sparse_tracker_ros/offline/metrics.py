@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import math
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from sparse_tracker_ros.geometry import overlap
 from sparse_tracker_ros.offline.runs import Run
@@ -40,9 +39,12 @@ def success_curve(frame_overlaps: np.ndarray) -> np.ndarray:
     return (frame_overlaps[:, None] > OVERLAP_THRESHOLDS).mean(axis=0)
 
 
-def precision_curve(errors: np.ndarray) -> np.ndarray:
-    """Return the share of frames whose centre error is within each of `ERROR_THRESHOLDS`."""
-    return (errors[:, None] <= ERROR_THRESHOLDS).mean(axis=0)
+def curves(run: Run, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the success curve, and the share of frames within each of `ERROR_THRESHOLDS`."""
+    present = is_present(truth)
+    errors = centre_errors(run.boxes, truth)[present]
+    return (success_curve(overlaps(run.boxes, truth)[present]),
+            (errors[:, None] <= ERROR_THRESHOLDS).mean(axis=0))
 
 
 def score(run: Run, truth: np.ndarray) -> dict[str, float]:
@@ -83,4 +85,5 @@ def confidence_auc(runs: Iterable[tuple[Run, np.ndarray]]) -> float:
     on, off = frame_overlaps > ON_TARGET_OVERLAP, frame_overlaps < OFF_TARGET_OVERLAP
     if not (on.any() and off.any()):
         return math.nan
+    from sklearn.metrics import roc_auc_score  # Slow to import, and `track` has no use for it.
     return float(roc_auc_score(on[on | off], confidences[on | off]))
