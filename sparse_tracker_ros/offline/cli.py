@@ -24,6 +24,7 @@ from sparse_tracker_ros.offline.sequences import Sequence, find_sequences
 from sparse_tracker_ros.offline.track import open_source, track
 from sparse_tracker_ros.offline.workers import use_one_thread
 from sparse_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
+from sparse_tracker_ros.video import VideoReader
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def _track(arguments: Namespace) -> None:
     tracker = create_tracker(name, seed=arguments.seed, threads=arguments.threads,
                              **tracker_options(arguments, [name])[name])
     source = open_source(arguments.source, arguments.topic)
-    _prepare_outputs([arguments.output, arguments.video], inputs=source.files)
+    _prepare_outputs([arguments.output, arguments.video], source.files)
     track(source, tracker, arguments.box, arguments.output, arguments.video)
 
 
@@ -68,7 +69,8 @@ def _evaluate(arguments: Namespace) -> None:
     contenders = _contenders(arguments, arguments.trackers or [DEFAULT_TRACKER],
                              threads=arguments.threads)
     sequences = find_sequences(arguments.path, arguments.targets)
-    _prepare_outputs([arguments.json, arguments.plots and arguments.plots / 'success.png'])
+    _prepare_outputs([arguments.json, arguments.plots and arguments.plots / 'success.png'],
+                     _files_of(sequences))
     seeds = list(dict.fromkeys(arguments.seeds))
     workers = max(1, arguments.jobs // arguments.threads)
     if arguments.long_term:
@@ -97,7 +99,7 @@ def _benchmark(arguments: Namespace) -> None:
     names = arguments.trackers or [*TRACKERS, *_available_peers(arguments.weights)]
     contenders = _contenders(arguments, names)
     sequences = find_sequences(arguments.path, arguments.targets)
-    _prepare_outputs([arguments.json])
+    _prepare_outputs([arguments.json], _files_of(sequences))
     rows = time_trackers(sequences, contenders, arguments.seed, arguments.frames)
     frames = sum(len(sequence.truth[:arguments.frames]) for sequence in sequences)
     try:
@@ -133,9 +135,14 @@ def _episodes(sequences: list[Sequence], scenes: list[Sequence]) -> list[Episode
     return [episode for episodes in made.values() for episode in episodes]
 
 
-def _prepare_outputs(outputs: list[Path | None], inputs: list[Path] | None = None) -> None:
+def _files_of(sequences: list[Sequence]) -> list[Path]:
+    return [file for sequence in sequences
+            for file in (sequence.truth_file, *VideoReader(sequence.folder).files)]
+
+
+def _prepare_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
     """Find out before the work, not after it, that a file cannot or must not be written."""
-    taken = {path.resolve() for path in inputs or []}
+    taken = {path.resolve() for path in inputs}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise ValueError(f'{path} is already an input or output of this command')

@@ -36,18 +36,24 @@ class Sequence:
     Attributes:
         truth: A 0-based box for each frame, with shape (frames, 4); NaN where the target is
             absent, which it is not in the first.
+        truth_file: The ground-truth file, which lies in the clip's folder.
         size: The width and height of the images.
         first_frame: How many of the clip's frames come before the first row of `truth`.
     """
 
     name: str
-    folder: Path
     truth: np.ndarray
+    truth_file: Path
     size: tuple[int, int]
     first_frame: int = 0
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def folder(self) -> Path:
+        """Where the clip is."""
+        return self.truth_file.parent
 
     @property
     def visible(self) -> np.ndarray:
@@ -127,5 +133,5 @@ def _load(name: str, file: Path) -> Sequence:
     if len(labelled) < 2:
         raise ValueError(f'{file} needs a box on at least two frames')
     height, width = next(iter(reader)).image.shape[:2]
-    return Sequence(name, file.parent, truth[labelled[0]:], (width, height),
+    return Sequence(name, truth[labelled[0]:], file, (width, height),
                     first_frame + int(labelled[0]))

@@ -1,0 +1,24 @@
+"""Small OTB-style sequences for the tests."""
+
+import cv2
+import numpy as np
+
+from sparse_tracker_ros.synthetic import SyntheticClip
+
+
+def small_clip(length):
+    return SyntheticClip((160, 120), (36, 36), length)
+
+
+def write_images(folder, images):
+    folder.mkdir(parents=True)
+    for number, image in enumerate(images, start=1):
+        cv2.imwrite(str(folder / f'{number}.bmp'), image)
+    return folder
+
+
+def write_sequence(folder, length):
+    images, boxes = zip(*small_clip(length))
+    write_images(folder / 'img', images)
+    np.savetxt(folder / 'groundtruth_rect.txt', np.add(boxes, (1, 1, 0, 0)), '%.3f', ',')
+    return folder
