@@ -19,10 +19,22 @@ def patch_grid(height: int, width: int, size: int, stride: int) -> np.ndarray:
     return np.ascontiguousarray(corners.reshape(2, -1).T, dtype=np.int64)
 
 
-def unit_rows(rows: np.ndarray) -> np.ndarray:
+@kernel
+def unit_rows(rows: np.ndarray, zero_mean: bool) -> np.ndarray:
     """Scale each row of a float32 matrix to unit length, leaving a blank one blank."""
-    lengths = np.sqrt(np.einsum('ij,ij->i', rows, rows))
-    return rows / np.maximum(lengths, np.float32(_FAINTEST))[:, None]
+    count, length = rows.shape
+    scaled = np.empty((count, length), np.float32)
+    for row in range(count):
+        mean = squares = np.float32(0)
+        for i in range(length if zero_mean else 0):
+            mean += rows[row, i]
+        mean /= np.float32(length)
+        for i in range(length):
+            squares += (rows[row, i] - mean) * (rows[row, i] - mean)
+        scale = np.float32(1 / max(np.sqrt(squares), _FAINTEST * np.sqrt(length)))
+        for i in range(length):
+            scaled[row, i] = (rows[row, i] - mean) * scale
+    return scaled
 
 
 @kernel

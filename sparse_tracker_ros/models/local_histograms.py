@@ -58,7 +58,7 @@ class LocalHistograms:
         self.dictionaries = []
         for size, corners in zip(settings.patch_sizes, self.corners, strict=True):
             patches = extract_patches(window[None], corners, size, settings.zero_mean)
-            atoms = unit_rows(_cluster_centres(patches, settings.atoms, rng))
+            atoms = unit_rows(_cluster_centres(patches, settings.atoms, rng), False)
             self.dictionaries.append(
                 Lasso(atoms, settings.penalty, settings.positive, settings.max_atoms))
 
@@ -74,12 +74,9 @@ class LocalHistograms:
 
     def template(self, histograms: Histograms, window: int = 0) -> Template:
         """Eq. 6: return one coded window's normalised histograms."""
-        template = []
-        for codes, patches in zip(histograms.codes, histograms.patches, strict=True):
-            rows = slice(window * len(patches), (window + 1) * len(patches))
-            own = np.abs(Codes(*(part[rows] for part in codes)).dense(self.settings.atoms))
-            template.append(own / np.maximum(own.sum(1, keepdims=True), np.float32(1e-12)))
-        return template
+        return [_histograms(codes.atoms, codes.weights, window * len(patches), len(patches),
+                            self.settings.atoms)
+                for codes, patches in zip(histograms.codes, histograms.patches, strict=True)]
 
     def matches(self, histograms: Histograms, template: Template) -> list[np.ndarray]:
         """Eq. 7 to 9: return each patch's intersection with the template; an outlier's is 0.
@@ -116,6 +113,19 @@ def _cluster_centres(points: np.ndarray, count: int, rng: np.random.Generator) -
         sums = multiply(members, columns)[:, :points.shape[1]]
         centres = np.where(sizes > 0, sums / np.maximum(sizes, 1), centres)
     return centres
+
+
+@kernel
+def _histograms(atoms: np.ndarray, weights: np.ndarray, first: int, count: int,
+                atom_count: int) -> np.ndarray:
+    histograms = np.zeros((count, atom_count), np.float32)
+    for patch in range(count):
+        row, mass = first + patch, np.float32(1e-12)
+        for slot in range(weights.shape[1]):
+            mass += abs(weights[row, slot])
+        for slot in range(weights.shape[1]):
+            histograms[patch, atoms[row, slot]] += abs(weights[row, slot]) / mass
+    return histograms
 
 
 @kernel

@@ -3,10 +3,12 @@
 from typing import Any
 
 from sparse_tracker_ros.trackers.method import Method
+from sparse_tracker_ros.trackers.multiscale import Multiscale
 from sparse_tracker_ros.trackers.options import RunOptions, describe
 from sparse_tracker_ros.trackers.tracker import Tracker
 
 TRACKERS: dict[str, type[Method]] = {
+    'multiscale': Multiscale,
 }
 DEFAULT_TRACKER = 'fused'
 

@@ -1,0 +1,149 @@
+"""A discriminative global model times a generative multi-scale local model.
+
+From "Object Tracking by a Combination of Discriminative Global and Generative Multi-Scale Local
+Models", Information 8(2), 43, 2017. docs/multiscale.md lists the choices and the departures.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+import math
+
+import numpy as np
+
+from sparse_tracker_ros.kernels.warp import Region, grey_region, warp_region, warp_windows
+from sparse_tracker_ros.models.global_templates import GlobalTemplates, train
+from sparse_tracker_ros.models.local_histograms import HistogramSettings, LocalHistograms
+from sparse_tracker_ros.trackers.method import Method
+from sparse_tracker_ros.trackers.options import option
+from sparse_tracker_ros.trackers.particles import (
+    MatchHistory,
+    MotionOptions,
+    draw_moves,
+    motion_prior,
+    moved,
+    shifted,
+)
+from sparse_tracker_ros.trackers.workers import Training, Workers
+
+WINDOW = (32, 32)
+CONTEXT = np.array([1, 1, 1.15, 1.15, 1, 1])  # Windows take in the target's outline.
+FOREGROUND_COUNT, BACKGROUND_COUNT = 50, 200
+FIRST_FRAME_WEIGHT = 0.5
+TEMPLATE_RATE = 0.05
+LEARNING_GATE = 0.7
+PRIOR_POWER = 0.15
+
+# A third of the particles are drawn around the best of the others, with this share of the spread.
+REFINEMENT = np.array([0.2, 0.2, 1.8, 1.8, 0, 0])
+
+# What `exact` turns off. A stage scores the patches up to a share of them all, and then keeps a
+# share of the candidates.
+MAX_ATOMS = 4
+MAX_PIXELS = 96
+STAGES = ((0.03, 0.15), (0.14, 0.13), (1.0, 0.0))
+
+
+@dataclass(frozen=True)
+class MultiscaleOptions(MotionOptions):
+    """The options of the `multiscale` tracker."""
+
+    particles: int = option(300, 'Candidate windows a frame.', 12, 2000)
+    multiple_scales: bool = option(True, 'Use patches of 4, 6 and 9 pixels, and not of 6 alone.')
+    exact: bool = option(
+        False, 'Solve every problem in full for every particle: the slow reference.')
+
+
+class Multiscale(Method):
+    """Takes the particle with the highest likelihood (Eq. 11 and 13)."""
+
+    Options = MultiscaleOptions
+
+    def __init__(self, options: MultiscaleOptions, image: np.ndarray, pose: np.ndarray,
+                 rng: np.random.Generator, threads: int) -> None:
+        self._options, self._rng, self._workers = options, rng, Workers(threads)
+        pose = pose * CONTEXT
+        offsets = draw_moves(rng, np.ones(6), FOREGROUND_COUNT)[:, :2]
+        self._foreground = warp_windows(image, shifted(pose, offsets), WINDOW)
+        self._global = Training(self._workers, self._train_global(image, pose))
+
+        self._local = LocalHistograms(self._foreground[0], rng, HistogramSettings(
+            patch_sizes=(4, 6, 9) if options.multiple_scales else (6,),
+            max_atoms=None if options.exact else MAX_ATOMS))
+        self._first = self._local.template(self._local.encode(self._foreground[:1]))
+        self._template = [histograms.copy() for histograms in self._first]
+        self._stages = _stage_patches(self._local.corners)
+        self._history = MatchHistory(LEARNING_GATE)
+        self._likelihood = 0.0
+
+    def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
+        """Search twice over, with half of the particles each, and take the better answer."""
+        last = pose * CONTEXT
+        spread = self._options.spread(pose, steps)
+        half = self._options.particles // 2
+        halves = [(moved(last, draw_moves(self._rng, spread, half - half // 3)),
+                   draw_moves(self._rng, spread * REFINEMENT, half // 3)) for _ in range(2)]
+
+        def search(draws: tuple[np.ndarray, np.ndarray]) -> tuple[float, np.ndarray]:
+            poses, refinements = draws
+            _, best = self._best(region, poses, motion_prior(poses, last, spread[0], PRIOR_POWER))
+            poses = moved(best, refinements)
+            return self._best(region, poses, motion_prior(poses, last, spread[0], PRIOR_POWER))
+
+        reach = np.concatenate([poses for poses, _ in halves]) * CONTEXT
+        region = grey_region(image, reach, WINDOW)
+        self._likelihood, best = max(self._workers.both(search, halves), key=lambda end: end[0])
+        return best / CONTEXT
+
+    def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
+        """Section 5: refresh the background templates, and the template histograms by Eq. 14."""
+        if not self._history.admits(self._likelihood):
+            return
+        pose = pose * CONTEXT
+        self._global.advance(lambda: self._train_global(image, pose))
+        coded = self._local.encode(warp_windows(image, pose[None], WINDOW))
+        for scale, current in enumerate(self._local.template(coded)):
+            clean = self._local.settings.outlier_residual > coded.residuals(scale).T
+            goal = current + FIRST_FRAME_WEIGHT * (self._first[scale] - current)
+            self._template[scale] += np.float32(TEMPLATE_RATE) * clean * (
+                goal - self._template[scale])
+
+    def _best(self, region: Region, poses: np.ndarray,
+              weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the highest weighted likelihood H·L (Eq. 13) and its pose."""
+        windows = warp_region(region, poses, WINDOW)
+        similarity, scored = np.zeros(len(poses)), 0.0
+        for stage, (patches, (share, kept)) in enumerate(zip(self._stages, STAGES, strict=True)):
+            if stage == 1:
+                weights = weights * self._global.model.confidence(windows)
+            coded = self._local.encode(windows, patches)
+            similarity += (share - scored) * self._local.similarity(coded, self._template)
+            scored = share
+            count = len(poses) if self._options.exact else math.ceil(kept * len(poses))
+            best = np.argsort(-similarity * weights, kind='stable')[:max(count, 1)]
+            poses, windows = poses[best], windows[best]
+            similarity, weights = similarity[best], weights[best]
+        return float(similarity[0] * weights[0]), poses[0]
+
+    def _train_global(self, image: np.ndarray,
+                      pose: np.ndarray) -> Generator[None, None, GlobalTemplates]:
+        """Section 2.1: draw background windows at least a quarter of the box away on each axis."""
+        draws = self._rng.standard_normal((BACKGROUND_COUNT, 2))
+        poses = shifted(pose, np.copysign(np.clip(np.abs(draws), 0.25, 2), draws) * pose[2:4])
+        return train(self._foreground, warp_windows(image, poses, WINDOW),
+                     None if self._options.exact else MAX_PIXELS)
+
+
+def _stage_patches(corners: list[np.ndarray]) -> list[list[np.ndarray]]:
+    """Split each scale's patches among the stages, so that each stage covers the window evenly."""
+    orders = []
+    for grid in corners:
+        # Farthest first, from the centre, and slow to take the rim, which is mostly background.
+        inwardness = 1 + np.minimum(grid, grid.max() - grid).min(1).clip(0, 4)
+        order = [int(np.abs(grid - grid.max() / 2).sum(1).argmin())]
+        distances = np.full(len(grid), np.inf)
+        while len(order) < len(grid):
+            distances = np.minimum(distances, ((grid - grid[order[-1]])**2).sum(1))
+            order.append(int((distances * inwardness).argmax()))
+        ends = [round(share * len(grid)) for share, _ in STAGES[:-1]]
+        orders.append(np.split(np.array(order), ends))
+    return [list(stage) for stage in zip(*orders, strict=True)]
