@@ -47,10 +47,14 @@ def _vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     ]
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    kind, row_kind, column_kind = signature.args[:3]
+def _checked(kind: Any) -> Any:
     if (kind.dtype, kind.ndim, kind.layout) != (types.float32, 2, 'C'):
         raise TypeError(f'lanes need a C-contiguous float32 matrix, not {kind}')
+    return kind
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, row_kind, column_kind = signature.args[:3]
     array = context.make_array(kind)(context, builder, arguments[0])
     row = context.cast(builder, arguments[1], row_kind, types.intp)
     column = context.cast(builder, arguments[2], column_kind, types.intp)
@@ -88,7 +92,7 @@ def _define_operator(function: Any, instruction: str) -> None:
         return getattr(builder, instruction)(*operands, flags=('contract',))
 
 
-for _name, _instruction in {'add': 'fadd', 'sub': 'fsub', 'mul': 'fmul', 'truediv': 'fdiv'}.items():
+for _name, _instruction in ('add', 'fadd'), ('sub', 'fsub'), ('mul', 'fmul'), ('truediv', 'fdiv'):
     _define_operator(getattr(operator, _name), _instruction)
     _define_operator(getattr(operator, 'i' + _name), _instruction)
 
@@ -106,7 +110,7 @@ def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Return `matrix[row, column:column + LANES]`."""
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
-    return _lanes(matrix, row, column), generate
+    return _lanes(_checked(matrix), row, column), generate
 
 
 @intrinsic
@@ -115,16 +119,40 @@ def store(typing: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
         return context.get_dummy_value()
-    return types.none(matrix, row, column, _lanes), generate
+    return types.none(_checked(matrix), row, column, _lanes), generate
 
 
 @intrinsic
-def where_less(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    """Return `then` in the lanes where `left < right`, and `otherwise` in the rest."""
+def gather(typing: Any, matrix: Any, rows: Any, columns: Any) -> Any:
+    """Return `matrix[rows, columns]`, where each lane holds a whole number."""
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vectors = _vectors(context, builder, signature.args, arguments)
-        return builder.select(builder.fcmp_ordered('<', *vectors[:2]), *vectors[2:])
-    return _lanes(left, right, then, otherwise), generate
+        array = context.make_array(matrix)(context, builder, arguments[0])
+        width = builder.trunc(builder.extract_value(array.shape, 1), ir.IntType(32))
+        row, column = (builder.fptoui(vector, _INTEGERS) for vector in arguments[1:])
+        places = builder.add(builder.mul(row, _repeat(builder, width, _INTEGERS)), column)
+        values = _FLOATS(None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            place = builder.zext(builder.extract_element(places, lane), array.nitems.type)
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, place, array.nitems)
+            value = builder.load(builder.gep(array.data, [place]))
+            values = builder.insert_element(values, value, lane)
+        return values
+    return _lanes(_checked(matrix), _lanes, _lanes), generate
+
+
+def _selection(comparison: str) -> Any:
+    @intrinsic
+    def where(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+        """Return `then` in the lanes where the comparison holds, and `otherwise` in the rest."""
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            vectors = _vectors(context, builder, signature.args, arguments)
+            return builder.select(builder.fcmp_ordered(comparison, *vectors[:2]), *vectors[2:])
+        return _lanes(left, right, then, otherwise), generate
+    return where
+
+
+where_less, where_equal = _selection('<'), _selection('==')
 
 
 @intrinsic

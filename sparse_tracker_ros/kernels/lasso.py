@@ -13,6 +13,7 @@ from sparse_tracker_ros.kernels.jit import kernel
 from sparse_tracker_ros.kernels.lanes import (
     LANES,
     TAG_LIMIT,
+    gather,
     larger,
     largest,
     load,
@@ -21,13 +22,15 @@ from sparse_tracker_ros.kernels.lanes import (
     tag_of,
     tagged,
     total,
+    where_equal,
     where_less,
 )
 
 BLOCK = 4 * LANES  # Atoms that one pass holds in registers.
 _TOLERANCE = 2e-6  # Of the gradient, for signals and atoms of unit length: float32 rounding.
 _SMALLEST_PIVOT = 2e-7  # A dependent atom gets a long, finite step that pushes another one out.
-_ADD, _SOLVE, _DONE = 0, 1, 2
+_DONE, _ADD, _SOLVE = range(3)  # What a lane does next.
+_STATE, _EXCESS, _ATOM, _GRADIENT, _CORRELATION, _NEWEST, _EXPLAINED, _NOTES = range(8)
 
 
 class Codes(NamedTuple):
@@ -73,7 +76,7 @@ class Lasso:
         count = len(signals)
         codes = Codes(np.zeros((count, self.slots), np.int32),
                       np.zeros((count, self.slots), np.float32), np.empty(count, np.float32))
-        solve_lasso(signals, self.columns, self.gram, self.penalty, self.positive, *codes)
+        _solve(signals, self.columns, self.gram, self.penalty, self.positive, *codes)
         return codes
 
 
@@ -126,12 +129,12 @@ def _multiply(rows: np.ndarray, first: int, count: int, columns: np.ndarray,
 
 @kernel
 def _find_atoms(correlations: np.ndarray, gram: np.ndarray, penalty: float, positive: bool,
-                used: int, states: np.ndarray, active: np.ndarray, weights: np.ndarray,
-                gradients: np.ndarray, best: np.ndarray) -> None:
-    """Set `best`, for each lane that wants an atom, to its largest |gradient| − penalty, tagged."""
+                used: int, active: np.ndarray, weights: np.ndarray, gradients: np.ndarray,
+                notes: np.ndarray) -> None:
+    """For each lane that wants an atom, note the one whose gradient most exceeds the penalty."""
     mirror = spread(0.0 if positive else -1.0)
     for lane in range(LANES):
-        if states[lane] != _ADD:
+        if notes[_STATE, lane] != _ADD:
             continue
         excess = spread(-1)
         for start in range(0, gram.shape[1], BLOCK):
@@ -139,7 +142,7 @@ def _find_atoms(correlations: np.ndarray, gram: np.ndarray, penalty: float, posi
             g0, g1 = load(correlations, lane, start), load(correlations, lane, p1)
             g2, g3 = load(correlations, lane, p2), load(correlations, lane, p3)
             for slot in range(used):
-                atom, weight = active[slot, lane], weights[slot, lane]
+                atom, weight = np.uint32(active[slot, lane]), weights[slot, lane]
                 g0, g1 = g0 - weight * load(gram, atom, start), g1 - weight * load(gram, atom, p1)
                 g2, g3 = g2 - weight * load(gram, atom, p2), g3 - weight * load(gram, atom, p3)
             store(gradients, lane, start, g0)
@@ -151,7 +154,51 @@ def _find_atoms(correlations: np.ndarray, gram: np.ndarray, penalty: float, posi
                        tagged(larger(g1, mirror * g1) - penalty, p1)),
                 larger(tagged(larger(g2, mirror * g2) - penalty, p2),
                        tagged(larger(g3, mirror * g3) - penalty, p3))))
-        best[lane] = largest(excess)
+        notes[_EXCESS, lane] = largest(excess)
+    for lane in range(LANES):
+        atom = tag_of(notes[_EXCESS, lane])
+        notes[_ATOM, lane], notes[_GRADIENT, lane] = atom, gradients[lane, atom]
+        notes[_CORRELATION, lane] = correlations[lane, atom]
+
+
+@kernel
+def _add_atoms(gram: np.ndarray, penalty: float, used: int, notes: np.ndarray, active: np.ndarray,
+               signs: np.ndarray, targets: np.ndarray, system: np.ndarray,
+               overlaps: np.ndarray) -> tuple[int, int]:
+    """Put each lane's new atom in its first free slot, or finish the lane if none would help.
+
+    Returns the first slot that changed, and how many are now in use in any lane.
+    """
+    atom, excess, free = load(notes, _ATOM, 0), load(notes, _EXCESS, 0), spread(used)
+    for slot in range(used - 1, -1, -1):
+        held = load(signs, slot, 0)
+        free = where_equal(held, 0, slot, free)
+        # An active atom exceeds the penalty only by rounding.
+        excess = where_equal(load(active, slot, 0), atom, where_equal(held, 0, excess, 0), excess)
+    state = load(notes, _STATE, 0)
+    state = where_equal(state, _ADD, where_less(_TOLERANCE, excess, _ADD, _DONE), state)
+    store(notes, _STATE, 0, state)
+    free = where_equal(state, _ADD, free, -1)
+    store(notes, _NEWEST, 0, free)
+    last = int(largest(free))
+    if last < 0:
+        return used, used
+    first, used = int(-largest(0 - where_less(free, 0, used, free))), max(used, last + 1)
+
+    sign = where_less(0, load(notes, _GRADIENT, 0), 1, -1)
+    target = load(notes, _CORRELATION, 0) - sign * penalty
+    for slot in range(first, last + 1):
+        store(active, slot, 0, where_equal(free, slot, atom, load(active, slot, 0)))
+        store(signs, slot, 0, where_equal(free, slot, sign, load(signs, slot, 0)))
+        store(targets, slot, 0, where_equal(free, slot, target, load(targets, slot, 0)))
+    for slot in range(used):
+        store(overlaps, slot, 0, gather(gram, atom, load(active, slot, 0)))
+    for i in range(first, used):
+        row, own = i * (i + 1) // 2, load(overlaps, i, 0)
+        for j in range(i + 1):
+            entry = where_equal(free, j, own, load(system, row + j, 0))
+            store(system, row + j, 0, where_equal(free, i, load(overlaps, j, 0), entry))
+    return first, used
 
 
 @kernel
@@ -187,111 +234,94 @@ def _solve_systems(system: np.ndarray, targets: np.ndarray, signs: np.ndarray, c
 
 @kernel
 def _step(solution: np.ndarray, used: int, weights: np.ndarray, signs: np.ndarray,
-          steps: np.ndarray) -> int:
+          notes: np.ndarray) -> int:
     """Move the weights toward the solution until one reaches zero, and free that one's slot.
 
-    Sets `steps` to the share of the way that each lane went, 2 for all of it, and returns the
-    first slot that any lane freed.
+    Sets each lane's next state, and returns the first slot that any lane freed.
     """
-    step, blocking = spread(2), spread(used)
+    step, blocking, size = spread(2), spread(used), spread(0)
     for slot in range(used):
-        old, new = load(weights, slot, 0), load(solution, slot, 0)
-        reach = where_less(new * load(signs, slot, 0), 0, larger(old / (old - new), 0), 2)
+        old, new, sign = load(weights, slot, 0), load(solution, slot, 0), load(signs, slot, 0)
+        reach = where_less(new * sign, 0, larger(old / (old - new), 0), 2)
         blocking = where_less(reach, step, slot, blocking)
         step = where_less(reach, step, reach, step)
+        size += sign * sign
     for slot in range(used):
         old, new = load(weights, slot, 0), load(solution, slot, 0)
-        stays = where_less((blocking - slot) * (blocking - slot), 0.5, 0, 1)
-        store(weights, slot, 0, stays * where_less(step, 2, old + step * (new - old), new))
-        store(signs, slot, 0, stays * load(signs, slot, 0))
-    store(steps, 0, 0, step)
+        weight = where_less(step, 2, old + step * (new - old), new)
+        store(weights, slot, 0, where_equal(blocking, slot, 0, weight))
+        store(signs, slot, 0, where_equal(blocking, slot, 0, load(signs, slot, 0)))
+    # An atom that leaves as soon as it came was only rounding error.
+    blocked = where_equal(blocking, load(notes, _NEWEST, 0), _DONE, _SOLVE)
+    state = where_less(step, 2, blocked, where_less(size, len(weights), _ADD, _DONE))
+    store(notes, _STATE, 0, where_equal(load(notes, _STATE, 0), _DONE, _DONE, state))
     return int(-largest(0 - blocking))
 
 
 @kernel
-def solve_lasso(signals: np.ndarray, columns: np.ndarray, gram: np.ndarray, penalty: float,
-                positive: bool, out_atoms: np.ndarray, out_weights: np.ndarray,
-                out_residuals: np.ndarray) -> None:
+def _report(signals: np.ndarray, first: int, penalty: float, used: int, active: np.ndarray,
+            weights: np.ndarray, signs: np.ndarray, targets: np.ndarray, notes: np.ndarray,
+            out_atoms: np.ndarray, out_weights: np.ndarray, out_residuals: np.ndarray) -> None:
+    """Write out the lanes' codes, and empty the lanes."""
+    # At the optimum on the active atoms, ‖x − Da‖² = ‖x‖² − a·(Dᵀx + penalty·sign(a)).
+    explained = spread(0)
+    for slot in range(used):
+        explained += load(weights, slot, 0) * (
+            load(targets, slot, 0) + 2 * penalty * load(signs, slot, 0))
+    store(notes, _EXPLAINED, 0, explained)
+    length = signals.shape[1]
+    whole = length - length % LANES
+    for lane in range(min(LANES, len(signals) - first)):
+        signal, squares = np.uint64(first + lane), spread(0)
+        for i in range(0, whole, LANES):
+            squares += load(signals, signal, i) * load(signals, signal, i)
+        energy = total(squares)
+        for i in range(np.uint64(whole), np.uint64(length)):
+            energy += signals[signal, i] * signals[signal, i]
+        out_residuals[signal] = max(energy - notes[_EXPLAINED, lane], np.float32(0))
+        filled = np.uint64(0)
+        for slot in range(used):
+            out_atoms[signal, filled] = active[slot, lane]
+            out_weights[signal, filled] = weights[slot, lane]
+            filled += np.uint64(weights[slot, lane] != 0)
+    for slot in range(used):
+        store(weights, slot, 0, spread(0))
+        store(signs, slot, 0, spread(0))
+
+
+@kernel
+def _solve(signals: np.ndarray, columns: np.ndarray, gram: np.ndarray, penalty: float,
+           positive: bool, out_atoms: np.ndarray, out_weights: np.ndarray,
+           out_residuals: np.ndarray) -> None:
     """Fill the three zeroed arrays of a `Codes`; their width caps the atoms in a code."""
-    length, slots = columns.shape[0], out_atoms.shape[1]
+    slots = out_atoms.shape[1]
+    # A row for each lane...
     correlations, gradients = aligned_zeros(LANES, len(gram)), aligned_zeros(LANES, len(gram))
+    # ...and from here on, a column for each lane. A slot whose sign is zero is free.
     system = aligned_zeros(slots * (slots + 1) // 2, LANES)
     factor = aligned_zeros(slots * (slots + 1) // 2, LANES)
-    weights, signs = aligned_zeros(slots, LANES), aligned_zeros(slots, LANES)
-    targets, solution = aligned_zeros(slots, LANES), aligned_zeros(slots, LANES)
+    active, weights = aligned_zeros(slots, LANES), aligned_zeros(slots, LANES)
+    signs, targets = aligned_zeros(slots, LANES), aligned_zeros(slots, LANES)
     pivots, forward = aligned_zeros(slots, LANES), aligned_zeros(slots, LANES)
-    steps, best = aligned_zeros(1, LANES), np.zeros(LANES, np.float32)
-    active, states = np.zeros((slots, LANES), np.uint32), np.zeros(LANES, np.uint32)
-    sizes, newest = np.zeros(LANES, np.uint32), np.zeros(LANES, np.uint32)
+    solution, notes = aligned_zeros(slots, LANES), aligned_zeros(_NOTES, LANES)
 
     for first in range(0, len(signals), LANES):
         count = min(LANES, len(signals) - first)
         _multiply(signals, first, count, columns, correlations)
         for lane in range(LANES):
-            states[lane], sizes[lane] = _ADD if lane < count else _DONE, 0
-        used = changed = np.int64(0)
+            notes[_STATE, lane] = _ADD if lane < count else _DONE
+        used = freed = np.int64(0)
         for _ in range(8 * slots + 16):  # Never reached, unless rounding makes a cycle.
-            _find_atoms(correlations, gram, penalty, positive, used, states, active, weights,
-                        gradients, best)
-            busy = False
-            for lane in range(LANES):
-                if states[lane] == _ADD:
-                    atom, free, repeated = tag_of(best[lane]), used, False
-                    if sizes[lane] < used:
-                        for slot in range(used - 1, -1, -1):
-                            free = slot if signs[slot, lane] == 0 else free
-                    for slot in range(used):
-                        repeated |= (active[slot, lane] == atom) & (signs[slot, lane] != 0)
-                    if repeated or not best[lane] > _TOLERANCE:
-                        states[lane] = _DONE
-                        continue
-                    used, changed = max(used, free + 1), min(changed, free)
-                    place = np.uint64(free)
-                    sign = np.float32(1 if gradients[lane, atom] > 0 else -1)
-                    active[place, lane], signs[place, lane] = atom, sign
-                    targets[place, lane] = correlations[lane, atom] - sign * np.float32(penalty)
-                    row = free * (free + 1) // 2
-                    for slot in range(free + 1):
-                        system[np.uint64(row + slot), lane] = gram[atom, active[slot, lane]]
-                    for slot in range(free + 1, used):
-                        system[slot * (slot + 1) // 2 + free, lane] = gram[atom, active[slot, lane]]
-                    sizes[lane] += 1
-                    newest[lane] = free
-                busy |= states[lane] != _DONE
-            if not busy:
+            _find_atoms(correlations, gram, penalty, positive, used, active, weights, gradients,
+                        notes)
+            added, used = _add_atoms(gram, penalty, used, notes, active, signs, targets, system,
+                                     solution)
+            if largest(load(notes, _STATE, 0)) == _DONE:
                 break
-            _solve_systems(system, targets, signs, changed, used, factor, pivots, forward, solution)
-            changed = _step(solution, used, weights, signs, steps)
-            for lane in range(LANES):
-                if states[lane] == _DONE:
-                    continue
-                if steps[0, lane] == 2:
-                    states[lane] = _ADD if sizes[lane] < slots else _DONE
-                else:
-                    sizes[lane] -= 1
-                    # An atom that leaves as soon as it came was only rounding error.
-                    stalled = states[lane] == _ADD and signs[newest[lane], lane] == 0
-                    states[lane] = _DONE if stalled else _SOLVE
-
-        # At the optimum on the active atoms, ‖x − Da‖² = ‖x‖² − a·(Dᵀx + penalty·sign(a)).
-        explained = spread(0)
-        for slot in range(used):
-            explained += load(weights, slot, 0) * (
-                load(targets, slot, 0) + 2 * penalty * load(signs, slot, 0))
-        store(steps, 0, 0, explained)
-        for lane in range(count):
-            signal, whole, squares = np.uint64(first + lane), length - length % LANES, spread(0)
-            for i in range(0, whole, LANES):
-                squares += load(signals, signal, i) * load(signals, signal, i)
-            energy = total(squares)
-            for i in range(whole, length):
-                energy += signals[signal, i] * signals[signal, i]
-            out_residuals[signal] = max(energy - steps[0, lane], 0)
-            filled = np.uint64(0)
-            for slot in range(used):
-                out_atoms[signal, filled] = active[slot, lane]
-                out_weights[signal, filled] = weights[slot, lane]
-                filled += np.uint64(weights[slot, lane] != 0)
-        for slot in range(used):
-            store(weights, slot, 0, spread(0))
-            store(signs, slot, 0, spread(0))
+            _solve_systems(system, targets, signs, min(added, freed), used, factor, pivots,
+                           forward, solution)
+            freed = _step(solution, used, weights, signs, notes)
+            if largest(load(notes, _STATE, 0)) == _DONE:
+                break
+        _report(signals, first, penalty, used, active, weights, signs, targets, notes, out_atoms,
+                out_weights, out_residuals)
