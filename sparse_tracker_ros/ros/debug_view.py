@@ -1,0 +1,65 @@
+"""The debug image, drawn and sent on a thread of its own so that no box waits for it."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+import math
+import time
+
+import cv2
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
+
+from sparse_tracker_ros.drawing import draw_result
+from sparse_tracker_ros.result import Result
+from sparse_tracker_ros.ros.outputs import create_output, is_read
+
+JPEG_QUALITY = 80
+
+
+class DebugView:
+    """Publishes `~/debug_image` and its JPEG form. Call `show` only when `is_due`."""
+
+    def __init__(self, node: Node) -> None:
+        self._raw = create_output(node, Image, '~/debug_image', 1)
+        self._jpeg = create_output(node, CompressedImage, '~/debug_image/compressed', 1)
+        self._thread = ThreadPoolExecutor(1, 'debug_image')
+        self._job: Future[None] | None = None
+        self._slot = -math.inf
+
+    def is_due(self, max_rate: float) -> bool:
+        """Say whether someone is looking, the rate cap allows it, and the last one has gone."""
+        return (time.monotonic() >= self._slot + _period(max_rate)
+                and (self._job is None or self._job.done())
+                and (is_read(self._raw) or is_read(self._jpeg)))
+
+    def show(self, header: Header, pixels: np.ndarray, result: Result | None, rate: float,
+             max_rate: float) -> None:
+        if self._job is not None:
+            self._job.result()  # A failure on that thread must not pass unseen.
+        # Keeping to a schedule holds the cap on average, although frames come at their own pace.
+        period = _period(max_rate)
+        self._slot = max(self._slot + period, time.monotonic() - period / 2)
+        self._job = self._thread.submit(self._publish, header, pixels, result, rate)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _publish(self, header: Header, pixels: np.ndarray, result: Result | None,
+                 rate: float) -> None:
+        picture = draw_result(pixels, result, rate)
+        # `frombytes` copies at once; assigning to `data` may check every byte in Python.
+        if is_read(self._raw):
+            height, width = picture.shape[:2]
+            raw = Image(header=header, height=height, width=width, encoding='bgr8', step=3 * width)
+            raw.data.frombytes(picture.data)
+            self._raw.publish(raw)
+        if is_read(self._jpeg):
+            jpeg = CompressedImage(header=header, format='bgr8; jpeg compressed bgr8')
+            _, encoded = cv2.imencode('.jpg', picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+            jpeg.data.frombytes(encoded.data)
+            self._jpeg.publish(jpeg)
+
+
+def _period(max_rate: float) -> float:
+    return 1 / max_rate if max_rate else 0.0
