@@ -1,66 +1,102 @@
 """The life of a ROS process: start, spin, and exit with code 0 on Ctrl-C or SIGTERM."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+import math
 import os
 import signal
 import sys
 import threading
+import time
+from typing import TypeVar
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logging_directory
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+
+AnyNode = TypeVar('AnyNode', bound=Node)
 
 # Python handles a signal only between waits, so no wait may be longer than this.
 POLL_SECONDS = 0.1
 # A compilation cannot be interrupted, so a process that is busy for this long is cut short.
 GRACE_SECONDS = 3.0
 
+_stop = threading.Event()
+
 
 @contextmanager
-def ros_session() -> Iterator[threading.Event]:
-    """Start ROS for the block, and yield an event that Ctrl-C or SIGTERM sets.
+def ros_node(create_node: Callable[[], AnyNode]) -> Iterator[AnyNode]:
+    """Start ROS and a node for the block. `destroy_node` runs while the node can still publish.
 
-    rclpy's own handlers shut the context down under running callbacks, which then raise.
+    A `ValueError` or `OSError` from `create_node` is the user's to fix: it ends the process with
+    one line and code 1.
     """
-    stop = threading.Event()
-
-    def request_stop(*_: object) -> None:
-        # `ros2 launch` passes on a Ctrl-C that the terminal has delivered already.
-        _handle_stop_signals(signal.SIG_IGN)
-        stop.set()
-        deadline = threading.Timer(GRACE_SECONDS, os._exit, [0])
-        deadline.daemon = True
-        deadline.start()
-
-    _handle_stop_signals(request_stop)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        yield stop
-    finally:
-        rclpy.try_shutdown()
+    _handle_stop_signals(_request_stop)
+    with ExitStack() as clean_up:
+        with errors_in_one_line():
+            _start_ros()
+            clean_up.callback(rclpy.try_shutdown)
+            node = create_node()
+        clean_up.callback(node.destroy_node)
+        rclpy.get_global_executor().add_node(node)
+        yield node
 
 
 def run_node(create_node: Callable[[], Node]) -> None:
-    """Spin a node on one thread until a signal comes or a callback calls `sys.exit`.
+    """Spin a node on one thread until a signal comes or a callback calls `sys.exit`."""
+    with ros_node(create_node):
+        spin_until(lambda: False)
 
-    A `ValueError` or `OSError` from `create_node` is the user's to fix: it ends the process with
-    one line and code 1. `destroy_node` runs while the node can still publish.
-    """
-    with ros_session() as stop:
-        try:
-            node = create_node()
-        except (ValueError, OSError) as error:
-            sys.exit(f'error: {error}')
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
-        try:
-            while not stop.is_set():
-                executor.spin_once(POLL_SECONDS)
-        finally:
-            node.destroy_node()
-            executor.shutdown()
+
+def spin_until(condition: Callable[[], object], timeout: float = math.inf) -> bool:
+    """Run callbacks until `condition()` holds; False on a timeout. Exits on Ctrl-C or SIGTERM."""
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if _stop.is_set():
+            sys.exit()
+        left = deadline - time.monotonic()
+        if left <= 0:
+            return False
+        rclpy.get_global_executor().spin_once(min(left, POLL_SECONDS))
+    return True
+
+
+@contextmanager
+def errors_in_one_line() -> Iterator[None]:
+    """Exit with code 1 and no traceback on an error that is the user's to fix."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        sys.exit(f'error: {error}')
+
+
+def _start_ros() -> None:
+    no_log_file = [] if _can_write_logs() else ['--ros-args', '--disable-external-lib-logs']
+    try:
+        # rclpy's own handlers shut the context down under running callbacks, which then raise.
+        rclpy.init(args=sys.argv + no_log_file, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # A mistyped ROS argument, or a bad parameter file.
+        raise ValueError(error) from None
+
+
+def _can_write_logs() -> bool:
+    """ROS refuses to start without its log folder, which is in the home by default."""
+    try:
+        folder = get_logging_directory()
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return False
+    return os.access(folder, os.W_OK)
+
+
+def _request_stop(*_: object) -> None:
+    # `ros2 launch` passes on a Ctrl-C that the terminal has delivered already.
+    _handle_stop_signals(signal.SIG_IGN)
+    _stop.set()
+    deadline = threading.Timer(GRACE_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
 
 
 def _handle_stop_signals(handler: Callable[..., None] | signal.Handlers) -> None:

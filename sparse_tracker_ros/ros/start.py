@@ -1,0 +1,14 @@
+"""The entry point of every ROS executable, which it tells apart by the command's name."""
+
+from importlib import import_module
+import os
+from pathlib import Path
+import signal
+import sys
+
+
+def main() -> None:
+    # Imports take a second, and a stop during them would be a traceback. Nothing needs tidying.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))
+    import_module(f'{__package__}.{Path(sys.argv[0]).name}').main()
