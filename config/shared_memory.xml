@@ -1,0 +1,27 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  A Fast DDS profile for the process that PUBLISHES images. The stock 512 KB segment is smaller
+  than one VGA frame, so frames come late or never. Set both variables to this file's path:
+
+    FASTRTPS_DEFAULT_PROFILES_FILE   Humble and Jazzy
+    FASTDDS_DEFAULT_PROFILES_FILE    Kilted and later
+
+  48 MB holds seven 1080p frames, and fits the 64 MB that Docker gives /dev/shm.
+  It names no network transport, so ROS's settings for the discovery range keep their effect.
+-->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>large_segment</transport_id>
+      <type>SHM</type>
+      <segment_size>50331648</segment_size>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="images" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>large_segment</transport_id>
+      </userTransports>
+    </rtps>
+  </participant>
+</profiles>
