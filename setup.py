@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 
 MANIFEST = ElementTree.parse('package.xml')
 NAME = 'sparse_tracker_ros'
+ROS_EXECUTABLES = ['nav2_follower', 'select_box', 'tracker_node', 'video_publisher']
 LIBRARIES = [
     'matplotlib>=3.5',
     'numba>=0.55',
@@ -34,11 +35,11 @@ setup(
     ],
     # Under colcon the libraries come from rosdep, and apt's OpenCV has no name that pip knows.
     install_requires=[] if 'COLCON' in os.environ else LIBRARIES,
-    extras_require={'bags': ['rosbags>=0.10'], 'test': ['hypothesis', 'pytest', 'pyyaml']},
+    extras_require={'bags': ['rosbags>=0.11'], 'test': ['hypothesis', 'pytest', 'pyyaml']},
     entry_points={
         'console_scripts': [
             f'sparse_tracker = {NAME}.offline.cli:main',
-            f'tracker_node = {NAME}.ros.tracker_node:main',
+            *(f'{tool} = {NAME}.ros.start:main' for tool in ROS_EXECUTABLES),
         ],
     },
     zip_safe=False,
