@@ -17,6 +17,9 @@ UV := .venv-uv/bin/uv
 # uv finds a Python in this range, or downloads one.
 PYTHON ?= $(if $(filter oldest,$(STACK)),3.10,>=3.10,<3.13)
 
+# Without bytecode, each process that a test starts would compile all of Numba's source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lock
 .DELETE_ON_ERROR:
 
