@@ -67,6 +67,25 @@ def pose_axes(pose: np.ndarray) -> tuple[float, float, float, float]:
             (cos * pose[SKEW] - sin) * pose[HEIGHT], (sin * pose[SKEW] + cos) * pose[HEIGHT])
 
 
+@kernel
+def moved_poses(pose: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Return the pose after each of (n, 5) moves.
+
+    A move is a shift across and a shift down, in the window's own widths and heights, the
+    logarithms of a zoom and of a widening, and a turn.
+    """
+    across_x, across_y, down_x, down_y = pose_axes(pose)
+    poses = np.empty((len(moves), 6))
+    for index in range(len(moves)):
+        move, moved = moves[index], poses[index]
+        moved[X] = pose[X] + move[0] * across_x + move[1] * down_x
+        moved[Y] = pose[Y] + move[0] * across_y + move[1] * down_y
+        moved[WIDTH] = pose[WIDTH] * math.exp(move[2] + move[3])
+        moved[HEIGHT] = pose[HEIGHT] * math.exp(move[2] - move[3])
+        moved[ANGLE], moved[SKEW] = pose[ANGLE] + move[4], pose[SKEW]
+    return poses
+
+
 def _read_only(image: np.ndarray) -> np.ndarray:
     # Numba would compile again, mid-run, on meeting the other kind of array.
     view = image.view()

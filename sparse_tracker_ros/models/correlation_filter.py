@@ -1,0 +1,96 @@
+"""A linear classifier of target against background, evaluated at every shift at once by FFT."""
+
+import numpy as np
+from scipy import fft
+
+from sparse_tracker_ros.kernels.spectra import (
+    apply_covariance,
+    blend_covariance,
+    correlate,
+    inner_product,
+)
+
+LABEL_WIDTH = 0.085  # Of the target's side.
+SUPPORT = 1.3  # The filter is zero outside this multiple of the target's box.
+RIDGE = 0.1
+EDGE_PENALTY = 10.0
+FIRST_STEPS = 30
+MOMENTUM = 1.0
+SPARSITY = 0.0
+
+
+class CorrelationFilter:
+    """Minimises `sum_t a_t |x_t * f - y|^2 + |w . f|^2` over filters f with a small support.
+
+    Past samples x_t, with weights a_t that fade, are kept as one covariance for each frequency,
+    so every frame counts exactly and the cost does not grow. y is a narrow Gaussian, and the
+    penalty w rises toward the edge of the box, where background shows through. Samples are the
+    half spectra of square feature maps that are centred on the target.
+    """
+
+    def __init__(self, sample: np.ndarray, target_cells: tuple[float, float]) -> None:
+        channels, side, half = sample.shape
+        width, height = target_cells
+        shifts = fft.fftfreq(side, 1 / side)
+        label = np.exp(-(shifts[:, None]**2 + shifts**2) / (2 * LABEL_WIDTH**2 * width * height))
+        self._label = fft.rfft2(label).real.astype(np.float32)
+        offsets = np.abs(np.arange(side) - (side - 1) / 2)
+        rows = np.flatnonzero(offsets <= height * SUPPORT / 2 + 0.5)
+        columns = np.flatnonzero(offsets <= width * SUPPORT / 2 + 0.5)
+        self._rows, self._columns = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+        distances = (2 * offsets[rows, None] / height)**2 + (2 * offsets[columns] / width)**2
+        self._penalty = (RIDGE * (1 + EDGE_PENALTY * distances)**2).astype(np.float32)
+        self._covariance = np.zeros((channels, channels, side * half), np.float32)
+        self._wanted = np.zeros_like(sample)
+        self._spectra = np.zeros_like(sample)
+        self.weights = np.zeros((channels, len(rows), len(columns)), np.float32)
+        self._direction = np.zeros_like(self.weights)
+        self._last_gradient = np.zeros_like(self.weights)
+        self._last_progress = np.inf
+        self.learn(sample, 1.0, FIRST_STEPS)
+
+    def respond(self, sample: np.ndarray) -> np.ndarray:
+        """Return the spectrum of the score at each shift: near 1 on the target, 0 elsewhere."""
+        return correlate(sample, self._spectra)
+
+    def learn(self, sample: np.ndarray, rate: float, steps: int = 1) -> None:
+        """Add a sample, and go on with preconditioned conjugate gradients from the last filter."""
+        blend_covariance(self._covariance, sample, rate)
+        self._wanted *= np.float32(1 - rate)
+        self._wanted += sample * (self._label * np.float32(rate))
+        energy = np.einsum('ccf->cf', self._covariance).reshape(sample.shape)
+        scaling = 2 / (energy + (energy.mean(0) + 2 * self._penalty.mean()))
+        for _ in range(steps):
+            self._descend(scaling)
+
+    def _descend(self, scaling: np.ndarray) -> None:
+        penalty = self._penalty
+        if SPARSITY:
+            n = np.sqrt((self.weights**2).sum(0)) + 1e-9
+            penalty = penalty + SPARSITY / (n / n.mean() + 0.05)
+        downhill = (self._on_support(self._wanted - apply_covariance(self._covariance, self._spectra))
+                    - penalty * self.weights)
+        scaled = self._on_support(self._spectra_of(downhill) * scaling)
+        progress = float((downhill * scaled).sum())
+        carry = (progress - float((self._last_gradient * scaled).sum())) / self._last_progress
+        direction = scaled + np.float32(min(max(carry, 0.0), MOMENTUM)) * self._direction
+        spectra = self._spectra_of(direction)
+        curvature = (inner_product(spectra, apply_covariance(self._covariance, spectra))
+                     + float((penalty * direction**2).sum()))
+        if curvature < 1e-20 or progress < 1e-20:
+            return
+        length = np.float32((downhill * direction).sum() / curvature)
+        self.weights += length * direction
+        self._spectra += length * spectra
+        self._direction, self._last_gradient, self._last_progress = direction, downhill, progress
+
+    def _on_support(self, spectra: np.ndarray) -> np.ndarray:
+        """Transform back only the rows that the support has."""
+        return fft.irfft(fft.ifft(spectra, axis=1)[:, self._rows])[:, :, self._columns]
+
+    def _spectra_of(self, weights: np.ndarray) -> np.ndarray:
+        lines = np.zeros((*weights.shape[:2], self._label.shape[0]), np.float32)
+        lines[:, :, self._columns] = weights
+        spectra = np.zeros_like(self._spectra)
+        spectra[:, self._rows] = fft.rfft(lines)
+        return fft.fft(spectra, axis=1, overwrite_x=True)
