@@ -11,4 +11,8 @@ def main() -> None:
     # Imports take a second, and a stop during them would be a traceback. Nothing needs tidying.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: os._exit(0))
-    import_module(f'{__package__}.{Path(sys.argv[0]).name}').main()
+    try:
+        executable = import_module(f'{__package__}.{Path(sys.argv[0]).name}')
+    except ModuleNotFoundError as error:
+        sys.exit(f'error: {error}. Source ROS 2, and build the package as docs/install.md says')
+    executable.main()
