@@ -160,8 +160,8 @@ def _image_layout(message: Any) -> Layout:
 
 
 def _check_limits(width: int, height: int) -> None:
-    if min(width, height) < 1:
-        raise ValueError(f'the image is empty ({width}x{height})')
+    if width * height < 2:  # OpenCV 4.5 cannot convert a lone pixel.
+        raise ValueError(f'the image is empty or a single pixel ({width}x{height})')
     if max(width, height) > MAX_IMAGE_SIDE or width * height > MAX_PIXELS:
         raise ValueError(f'the image is {width}x{height}, past the limit of {MAX_IMAGE_SIDE} '
                          f'pixels a side and {MAX_PIXELS // 10**6} megapixels')
@@ -229,7 +229,7 @@ def _compressed_size(data: bytes) -> tuple[int, int]:
     try:
         if data.startswith(_PNG_SIGNATURE):
             width, height = struct.unpack_from('>II', data, 16)
-            is_whole = data.rfind(b'IEND') > 0
+            is_whole = _png_end(data) <= len(data)
         elif data.startswith(b'\xff\xd8'):
             header = _jpeg_frame_header(data)
             height, width = struct.unpack_from('>HH', data, header + 5)
@@ -243,6 +243,15 @@ def _compressed_size(data: bytes) -> tuple[int, int]:
         raise ValueError(f'the compressed data is truncated at {len(data)} bytes')
     _check_limits(width, height)
     return width, height
+
+
+def _png_end(data: bytes) -> int:
+    """Step through the chunks, since OpenCV allocates whatever length one of them claims."""
+    position, kind = len(_PNG_SIGNATURE), b''
+    while kind != b'IEND':
+        length, kind = struct.unpack_from('>I4s', data, position)
+        position += 12 + length
+    return position
 
 
 def _jpeg_frame_header(data: bytes) -> int:

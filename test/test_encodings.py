@@ -91,12 +91,15 @@ def claiming_size(suffix, side):
     (changed(encoded(PICTURE, 'bgr8', padding=4), step=10), 'step of 10'),
     (changed(encoded(PICTURE, 'bgr8'), encoding='h264'), "'h264' is not supported"),
     (changed(encoded(PICTURE, 'bgr8'), width=0), 'empty'),
+    (encoded(PICTURE[:1, :1], 'rgb8'), 'single pixel'),
     (changed(encoded(PICTURE, 'yuyv'), width=63), 'blocks of 2x1'),
     (changed(encoded(PICTURE, 'bgr8'), width=9000), '9000x48, past the limit'),
     (claiming_size('png', 8000), '8000x8000, past the limit'),
     (claiming_size('jpeg', 30000), '30000x30000, past the limit'),
     (SimpleNamespace(format='jpeg', data=compressed(PICTURE, 'jpeg').data[:-99]), 'truncated'),
     (SimpleNamespace(format='png', data=compressed(PICTURE, 'png').data[:-99]), 'truncated'),
+    (SimpleNamespace(format='png', data=compressed(PICTURE, 'png').data.replace(
+        b'\0\0\0\x0dIHDR', b'\xff\0\0\x0dIHDR')), 'truncated'),
     (SimpleNamespace(format='jpeg', data=b''), 'neither JPEG nor PNG'),
 ])
 def test_bad_messages_are_refused_before_decoding(message, cause):
