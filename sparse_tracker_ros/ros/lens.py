@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 NOMINAL_FIELD_OF_VIEW = math.radians(60)
+# OpenCV 4's plain call stops after five rounds, which is too few at a wide lens's edge.
+_undistort = getattr(cv2, 'undistortPointsIter', cv2.undistortPoints)
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.001)
 _COEFFICIENT_COUNTS = {'plumb_bob': (4, 5, 8, 12, 14), 'rational_polynomial': (4, 5, 8, 12, 14),
                        'equidistant': (4,), 'fisheye': (4,)}
@@ -31,9 +33,8 @@ class Lens:
         elif self.is_fisheye:
             flat = cv2.fisheye.undistortPoints(points, self.matrix, self.distortion)
         else:
-            # The plain call stops after five rounds, which is too few at a wide lens's edge.
-            flat = cv2.undistortPointsIter(
-                points, self.matrix, self.distortion, np.eye(3), np.eye(3), _UNDISTORT_UNTIL)
+            flat = _undistort(points, self.matrix, self.distortion, R=np.eye(3), P=np.eye(3),
+                              criteria=_UNDISTORT_UNTIL)
         return np.column_stack([flat[:, 0], np.ones(len(points))])
 
     def points(self, pixels: ArrayLike, depth: float) -> np.ndarray:

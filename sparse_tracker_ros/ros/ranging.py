@@ -1,7 +1,7 @@
 """Decides which surface in the box is the target, frame after frame, or that none is.
 
 The target's depth is continuous, and what cuts in front of it is not. After a gap, the change in
-the box's size says where the target should be by now.
+the box's size says where the target should be by now. In doubt, there is no range.
 """
 
 import math
@@ -13,31 +13,53 @@ from sparse_tracker_ros.ros.surfaces import Surface, find_surfaces
 
 MAX_SPEED = 3.0  # Metres a second along z, beyond what the box's size shows
 MAX_UNBROKEN_SECONDS = 0.25
-DEPTH_NOISE = 0.03
-SIZE_NOISE = 0.2
-MIN_VISIBLE_SHARE = 0.15
-MIN_SUBJECT_SHARE = 0.4
-MAX_CONTAINED_SPILL = 0.1
-MIN_BACKDROP_SPILL = 0.5
 OCCLUDER_MEMORY_SECONDS = 1.0
 ADOPT_AFTER_SECONDS = 1.0
+# Shares of the range
+DEPTH_NOISE = 0.03
+SIZE_NOISE = 0.2
+# Shares of the box
+MIN_GLIMPSE_SHARE = 0.05
+MIN_VISIBLE_SHARE = 0.15
+MIN_SUBJECT_SHARE = 0.4
+# Shares of the ring around the box
+MAX_CONTAINED_SPILL = 0.1
+MAX_SPILL_GROWTH = 0.15
+MIN_BACKDROP_SPILL = 0.5
 
 
-class _Measurement(NamedTuple):
-    depth: float
-    angular_size: float
-    time: float
+class _Expectation(NamedTuple):
+    """What the last measurement says of this frame."""
+
+    last: Surface
+    gap: float  # Seconds since
+    depth_by_size: float
+
+    @property
+    def is_unbroken(self) -> bool:
+        return self.gap <= MAX_UNBROKEN_SECONDS
+
+    def moved(self, surface: Surface) -> float:
+        return _apart(surface.depth, self.last.depth)
+
+    def is_in_reach(self, surface: Surface, size_noise: float = SIZE_NOISE) -> bool:
+        if not self.is_unbroken:
+            return _apart(surface.depth, self.depth_by_size) <= size_noise
+        slack = DEPTH_NOISE * self.last.depth + MAX_SPEED * self.gap
+        near, far = sorted((self.last.depth, self.depth_by_size))
+        return near - slack <= surface.depth <= far + slack
 
 
 class Ranger:
     """Measures one target's depth. Make a new one for each target."""
 
     def __init__(self) -> None:
-        self._time = 0.0
-        self._last: _Measurement | None = None
+        self._last: Surface | None = None
+        self._last_size = 0.0
+        self._gap = 0.0
         self._occluders: list[float] = []
-        self._occluders_seen_at = -math.inf
-        self._only_behind_since = math.inf
+        self._occluders_age = 0.0
+        self._doubted_for = 0.0
 
     def measure(self, depth: DepthImage, box: Box, angular_size: float, elapsed: float) -> float:
         """Return the target's depth in metres, or raise ValueError saying why there is none.
@@ -45,70 +67,72 @@ class Ranger:
         `box` is in depth pixels, `angular_size` is its mean side over the focal length, and
         `elapsed` is the time since the last call.
         """
-        self._time += elapsed
+        self._gap += elapsed
+        self._occluders_age += elapsed
         # A near target is deep for its range, and must not fall apart into slices.
         surfaces = find_surfaces(depth, box, blur=0.01 + 0.02 * min(angular_size, 1.0))
         if self._last is None:
             target = _subject(surfaces)
+            if target is None:
+                raise ValueError('the box holds several depths, and none is clearly the target')
         else:
-            target = self._recognise(surfaces, self._last, angular_size)
-            target = self._outlasts_doubt(surfaces, self._last, target)
-        if target is not None:
-            self._last = _Measurement(target.depth, angular_size, self._time)
-        if self._last is None:
-            raise ValueError('the box holds several depths, and none is clearly the target')
-        self._note_occluders(surfaces, self._last)
-        if target is None:
-            raise ValueError(f'the target, last measured at {self._last.depth:.2f} m, is not in '
-                             'the depth image: something is in front of it, or the box is off it')
+            expected = _Expectation(
+                self._last, self._gap, self._last.depth * self._last_size / angular_size)
+            target = (self._recognise(surfaces, expected)
+                      or self._outlasts_doubt(surfaces, expected, elapsed))
+            if target is None:
+                # What may be the target coming back into view must not be marked for good.
+                self._note_occluders(self._last, [
+                    surface for surface in surfaces if self._is_occluder(surface, expected)
+                    or not expected.is_in_reach(surface, size_noise=2 * SIZE_NOISE)])
+                raise ValueError(
+                    f'the target, last measured at {self._last.depth:.2f} m, is not in the depth '
+                    'image: something is in front of it, or the box is off it')
+        self._last, self._last_size = target, angular_size
+        self._gap = self._doubted_for = 0.0
+        self._note_occluders(target, surfaces)
         return target.depth
 
-    def _recognise(self, surfaces: list[Surface], last: _Measurement,
-                   angular_size: float) -> Surface | None:
+    def _recognise(self, surfaces: list[Surface], expected: _Expectation) -> Surface | None:
         """Return the surface that can be the one measured last."""
-        gap = self._time - last.time
-        by_size = last.depth * last.angular_size / angular_size
-        visible = [surface for surface in surfaces if surface.share >= MIN_VISIBLE_SHARE
-                   and not self._is_occluder(surface, last)]
-        if not visible:
-            return None
-        closest = min(visible, key=lambda surface: _apart(surface.depth, last.depth))
-        if gap <= MAX_UNBROKEN_SECONDS:
-            slack = DEPTH_NOISE * last.depth + MAX_SPEED * gap
-            near, far = sorted((last.depth, by_size))
-            return closest if near - slack <= closest.depth <= far + slack else None
-        # After a gap, only a target that has stood still is known from a glimpse.
-        has_stood = _apart(closest.depth, last.depth) <= DEPTH_NOISE
-        for candidate in (closest if has_stood else None, _subject(surfaces)):
-            if candidate in visible and _apart(candidate.depth, by_size) <= SIZE_NOISE:
-                return candidate
+        candidates = [surface for surface in surfaces if surface.share >= MIN_VISIBLE_SHARE
+                      and expected.is_in_reach(surface)
+                      and not self._is_occluder(surface, expected)]
+        closest = min(candidates, key=expected.moved, default=None)
+        if closest is None or expected.is_unbroken or expected.moved(closest) <= DEPTH_NOISE:
+            return closest
+        # It moved unseen, so it must have the box to itself, and fit it as well as it did.
+        subject = _subject(surfaces)
+        if subject in candidates and subject.spill <= expected.last.spill + MAX_SPILL_GROWTH:
+            return subject
         return None
 
-    def _is_occluder(self, surface: Surface, last: _Measurement) -> bool:
+    def _is_occluder(self, surface: Surface, expected: _Expectation) -> bool:
         """Say whether a surface is better explained by one that was seen in front."""
-        moved = _apart(surface.depth, last.depth)
-        return (self._time - self._occluders_seen_at <= OCCLUDER_MEMORY_SECONDS
-                and moved > DEPTH_NOISE
-                and any(_apart(surface.depth, occluder) < min(moved, SIZE_NOISE)
+        moved = expected.moved(surface)
+        reach = min(DEPTH_NOISE + MAX_SPEED * self._occluders_age / surface.depth, SIZE_NOISE)
+        return (self._occluders_age <= OCCLUDER_MEMORY_SECONDS and moved > DEPTH_NOISE
+                and any(_apart(surface.depth, occluder) < min(moved, reach)
                         for occluder in self._occluders))
 
-    def _note_occluders(self, surfaces: list[Surface], last: _Measurement) -> None:
+    def _note_occluders(self, target: Surface, surfaces: list[Surface]) -> None:
         self._occluders = [surface.depth for surface in surfaces
-                           if surface.depth < last.depth * (1 - DEPTH_NOISE)]
-        self._occluders_seen_at = self._time
+                           if surface.depth < target.depth * (1 - DEPTH_NOISE)]
+        self._occluders_age = 0.0
 
-    def _outlasts_doubt(self, surfaces: list[Surface], last: _Measurement,
-                        recognised: Surface | None) -> Surface | None:
+    def _outlasts_doubt(self, surfaces: list[Surface], expected: _Expectation,
+                        elapsed: float) -> Surface | None:
         """Take an object that has long had the box to itself, if it is farther than expected.
 
-        It cannot be an occluder. The target left unseen, or the first measurement was not of it.
+        It cannot be an occluder. The target left unseen, or the first range was not the target's.
         """
-        subject = None if recognised else _subject(surfaces)
-        if subject is None or subject.depth < last.depth or subject.spill > MIN_BACKDROP_SPILL:
-            self._only_behind_since = math.inf
-            return recognised
-        self._only_behind_since = min(self._only_behind_since, self._time)
-        return subject if self._time - self._only_behind_since >= ADOPT_AFTER_SECONDS else None
+        subject = _subject(surfaces)
+        if (subject is None or subject.spill > MIN_BACKDROP_SPILL
+                or subject.depth < max(expected.last.depth, expected.depth_by_size)):
+            self._doubted_for = 0.0
+            return None
+        self._doubted_for += min(elapsed, MAX_UNBROKEN_SECONDS)
+        return subject if self._doubted_for >= ADOPT_AFTER_SECONDS else None
 
 
 def _subject(surfaces: list[Surface]) -> Surface | None:
@@ -116,17 +140,21 @@ def _subject(surfaces: list[Surface]) -> Surface | None:
     main = max(surfaces, key=lambda surface: surface.share, default=None)
     if main is None or main.share < MIN_SUBJECT_SHARE:
         return None
-    if main.spill <= MAX_CONTAINED_SPILL:
+    if _is_contained(main):
         return main
-    rivals = [surface for surface in surfaces
-              if surface is not main and surface.share >= MIN_VISIBLE_SHARE]
-    contained = [surface for surface in rivals if surface.spill <= MAX_CONTAINED_SPILL]
-    if any(surface.depth > main.depth for surface in contained):
+    if any(other.depth > main.depth and other.share >= MIN_GLIMPSE_SHARE and _is_contained(other)
+           for other in surfaces):
         return None  # The main surface comes from outside the box, and hides something.
-    if main.spill > MIN_BACKDROP_SPILL and any(surface.depth < main.depth for surface in rivals):
+    nearer = [other for other in surfaces
+              if other.depth < main.depth and other.share >= MIN_VISIBLE_SHARE]
+    if nearer and main.spill > MIN_BACKDROP_SPILL:
         # A thin target against a wall, unless it too comes from outside the box.
-        return contained[0] if len(contained) == 1 else None
+        return nearer[0] if len(nearer) == 1 and _is_contained(nearer[0]) else None
     return main
+
+
+def _is_contained(surface: Surface) -> bool:
+    return surface.spill <= min(MAX_CONTAINED_SPILL, surface.share / 2)
 
 
 def _apart(first: float, second: float) -> float:
