@@ -36,6 +36,7 @@ def main(argv: list[str] | None = None) -> int:
     # We report a file that cannot be read; the decoders would bury that line under their own.
     os.environ.setdefault('OPENCV_FFMPEG_LOGLEVEL', '-8')
     getattr(cv2.utils, 'logging', cv2).setLogLevel(0)
+    os.environ.setdefault('OPENCV_LOG_LEVEL', 'SILENT')  # The same, for the workers.
     use_one_thread()
     # Finish the video and stop the workers on SIGTERM too.
     handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
