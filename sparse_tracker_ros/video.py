@@ -19,6 +19,9 @@ IMAGE_SUFFIXES = ('.bmp', '.jpeg', '.jpg', '.pgm', '.png', '.ppm', '.tif', '.tif
 VIDEO_CODECS = {'.avi': 'MJPG', '.mkv': 'mp4v', '.mov': 'mp4v', '.mp4': 'mp4v'}
 VIDEO_SUFFIXES = (*VIDEO_CODECS, '.m4v', '.mpg', '.webm')
 
+# FFmpeg plays a text file as a video of its text.
+_TEXT_CODEC = int.from_bytes(b'ansi', 'little')
+
 
 class Frame(NamedTuple):
     """An 8-bit image and its time in seconds."""
@@ -111,7 +114,7 @@ class VideoReader:
 
     def _open(self) -> cv2.VideoCapture:
         capture = _open_capture(self._source)
-        if capture.isOpened():
+        if capture.isOpened() and capture.get(cv2.CAP_PROP_FOURCC) != _TEXT_CODEC:
             return capture
         if self.is_live:
             raise ValueError(f'cannot open webcam {self._source}; '

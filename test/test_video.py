@@ -52,10 +52,12 @@ def test_thermal_images_keep_their_contrast(tmp_path):
 
 @pytest.mark.parametrize('name, cause', [
     ('missing.mp4', 'does not exist'), ('empty', 'holds no images'),
-    ('broken.mp4', 'not a video'), ('images', r'2\.png is not an'),
+    ('broken.mp4', 'not a video'), ('boxes.txt', 'not a video'),
+    ('images', r'2\.png is not an'),
 ])
 def test_an_unreadable_source_is_named(tmp_path, name, cause):
     (tmp_path / 'empty').mkdir()
+    (tmp_path / 'boxes.txt').write_text('70,51,107,87\n' * 600)
     (tmp_path / 'broken.mp4').write_bytes(b'not a video')
     (write_images(tmp_path / 'images', [flat(0)]) / '2.png').write_bytes(b'not an image')
     with pytest.raises(ValueError, match=cause):

@@ -37,7 +37,7 @@ class BagReader:
         # The two image types are the same in every distribution.
         self._types = typesys.get_typestore(typesys.Stores.LATEST)
         self.files = list(path.iterdir()) if path.is_dir() else [path]
-        # A recording that was cut short has its data but no metadata.
+        # A bag may have been left, or copied, without its metadata.
         is_whole = path.is_file() or (path / 'metadata.yaml').exists()
         self._parts = [path] if is_whole else files_in(path, _STORAGE_SUFFIXES)
         counts: dict[str, int] = {}
