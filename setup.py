@@ -11,7 +11,7 @@ NAME = 'sparse_tracker_ros'
 ROS_EXECUTABLES = ['nav2_follower', 'select_box', 'tracker_node', 'video_publisher']
 LIBRARIES = [
     'matplotlib>=3.5',
-    'numba>=0.55',
+    'numba>=0.55,!=0.58.0',
     'numpy>=1.21',
     'opencv-python-headless>=4.5,<6',
     'scikit-learn',

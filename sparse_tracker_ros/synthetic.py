@@ -5,8 +5,9 @@ scikit-learn, under CC BY 2.0; its `datasets/images/README.txt` credits their au
 """
 
 from collections.abc import Iterator
-from importlib.resources import files
+from importlib.util import find_spec
 import math
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -71,7 +72,10 @@ def _wave(index: int, cycles: int) -> float:
 
 def photograph(name: str) -> np.ndarray:
     """Return china.jpg or flower.jpg, as BGR."""
-    return cv2.imread(str(files('sklearn') / 'datasets' / 'images' / name))
+    library = find_spec('sklearn')  # Importing it would take a second.
+    if library is None or library.origin is None:
+        raise ModuleNotFoundError('the synthetic clip needs scikit-learn')
+    return cv2.imread(str(Path(library.origin).parent / 'datasets' / 'images' / name))
 
 
 def _mirror_tiled(image: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -1,0 +1,92 @@
+"""From image published to box received, beside a node that only answers, by size and encoding.
+
+Each frame goes in turn to the echo node, to the tracker node, and to a tracker in this process.
+Figures are medians in milliseconds; the last is what the node adds to the other two.
+"""
+
+from collections.abc import Iterator
+import time
+
+import cv2
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from benchmarks import ros_rig as rig
+from sparse_tracker_ros import create_tracker
+from sparse_tracker_ros.offline.tables import markdown_table
+from sparse_tracker_ros.ros.image_messages import jpeg_message, raw_message
+from sparse_tracker_ros.synthetic import SyntheticClip
+
+SIZES = [(640, 480), (1280, 720), (1920, 1080)]
+RATE = 30
+SECONDS = 3.5
+
+
+def rgb_message(image: np.ndarray, header: Header) -> Image:
+    message = raw_message(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), header)
+    message.encoding = 'rgb8'
+    return message
+
+
+def yuyv_message(image: np.ndarray, header: Header) -> Image:
+    height, width = image.shape[:2]
+    planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420).ravel()
+    luma, chroma = np.split(planes, [height * width])
+    chroma = chroma.reshape(2, height // 2, width // 2).transpose(1, 2, 0).repeat(2, axis=0)
+    message = Image(header=header, height=height, width=width, encoding='yuyv', step=2 * width)
+    message.data.frombytes(cv2.merge([luma[None], chroma.reshape(1, -1)]).tobytes())
+    return message
+
+
+TRANSPORTS = {
+    'raw': {'bgr8': raw_message, 'rgb8': rgb_message, 'YUYV': yuyv_message},
+    'compressed': {'JPEG': jpeg_message},
+}
+
+
+def measure(echo: rig.Camera, node: rig.Camera, clip: SyntheticClip,
+            encode: rig.Encoder) -> list[str]:
+    tracker = create_tracker()
+    tracker.warm_up()
+    tracker.init(clip.frame(0), clip.box(0))
+    node.start_tracking(clip, encode)
+    echo.wait_for_node()
+    echo.answers.clear()
+    alone = []
+    previous = time.perf_counter()
+    for index in rig.ticks(RATE, SECONDS):
+        echo.exchange(clip, index, encode)
+        node.exchange(clip, index, encode)
+        image, began = clip.frame(index), time.perf_counter()
+        tracker.update(image, began - previous)
+        alone.append((time.perf_counter() - began) * 1000)
+        previous = began
+    floor, total = rig.latency_ms(echo.answers), rig.latency_ms(node.answers)
+    own = float(np.median(alone))
+    return [f'{figure:.2f}' for figure in (
+        rig.mean_overlap(node.answers), floor, own, total, total - floor - own)]
+
+
+def rows(bench: Node, transport: str) -> Iterator[list[str]]:
+    echo, node = (rig.Camera(bench, f'{name}_{transport}', transport == 'compressed')
+                  for name in ('echo', 'node'))
+    with (rig.node_under_test(rig.ECHO, f'echo_{transport}', image_transport=transport),
+          rig.node_under_test(rig.TRACKER, f'node_{transport}', image_transport=transport)):
+        for name, encode in TRANSPORTS[transport].items():
+            for size in SIZES:
+                yield [name, '{}×{}'.format(*size),
+                       *measure(echo, node, SyntheticClip(size), encode)]
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    with rig.bench() as bench:
+        print(markdown_table(
+            ['Encoding', 'Size', 'Overlap', 'Echo node', 'Tracker alone', 'Tracker node', 'Added'],
+            [row for transport in TRANSPORTS for row in rows(bench, transport)]))
+
+
+if __name__ == '__main__':
+    main()
