@@ -12,7 +12,7 @@ from sparse_tracker_ros.kernels.stepwise_lasso import StepwiseLasso
 
 SELECTION_PENALTY = 0.001
 CODING_PENALTY = 0.01
-CONFIDENCE_SCALE = 0.3  # σ in Eq. 4.
+CONFIDENCE_SCALE = 3.0  # σ in Eq. 4.
 SELECTION_PAUSES = 4
 
 
@@ -65,8 +65,9 @@ def _confidence(signals: np.ndarray, atoms: np.ndarray, weights: np.ndarray, tem
             side = 0 if atom < foreground_count else 1
             for i in range(length if weight != 0 else 0):
                 errors[side, i] -= weight * templates[atom, i]
-        difference = 0.0
+        difference, energy = 0.0, 1e-12
         for i in range(length):
             difference += errors[0, i] * errors[0, i] - errors[1, i] * errors[1, i]
-        confidences[row] = np.exp(-difference / scale)
+            energy += signals[row, i] * signals[row, i]
+        confidences[row] = np.exp(-difference / (energy * scale))
     return confidences

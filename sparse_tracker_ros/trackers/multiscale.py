@@ -19,26 +19,26 @@ from sparse_tracker_ros.trackers.particles import (
     MatchHistory,
     MotionOptions,
     draw_moves,
-    motion_prior,
     moved,
     shifted,
 )
 from sparse_tracker_ros.trackers.workers import Training, Workers
 
 WINDOW = (32, 32)
-CONTEXT = np.array([1, 1, 1.15, 1.15, 1, 1])  # Windows take in the target's outline.
+CONTEXT = np.array([1, 1, 1.2, 1.2, 1, 1])  # Windows take in the target's outline.
+_ROOM = np.array([1, 1, 1.1, 1.1, 1, 1])  # For the refinements to move in.
 FOREGROUND_COUNT, BACKGROUND_COUNT = 50, 200
-FIRST_FRAME_WEIGHT = 0.5
-TEMPLATE_RATE = 0.05
-LEARNING_GATE = 0.7
-PRIOR_POWER = 0.15
+RECENT_FOREGROUND_COUNT, FOREGROUND_PERIOD = 25, 3
+FIRST_FRAME_WEIGHT = 0.3
+TEMPLATE_RATE = 0.04
+LEARNING_GATE = 0.6
 
 # A third of the particles are drawn around the best of the others, with this share of the spread.
-REFINEMENT = np.array([0.2, 0.2, 1.8, 1.8, 0, 0])
+REFINEMENT = np.array([0.15, 0.15, 1.8, 1.8, 0, 0])
 
 # What `exact` turns off. A stage scores the patches up to a share of them all, and then keeps a
 # share of the candidates.
-MAX_ATOMS = 4
+MAX_ATOMS = 5
 MAX_PIXELS = 96
 STAGES = ((0.03, 0.15), (0.14, 0.13), (1.0, 0.0))
 
@@ -73,34 +73,46 @@ class Multiscale(Method):
         self._template = [histograms.copy() for histograms in self._first]
         self._stages = _stage_patches(self._local.corners)
         self._history = MatchHistory(LEARNING_GATE)
-        self._likelihood = 0.0
+        self._likelihood, self._start = 0.0, pose
+        self._doubtful_move = np.zeros(2)
+        self._lessons = 0
 
     def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
         """Search twice over, with half of the particles each, and take the better answer."""
-        last = pose * CONTEXT
+        self._start = pose
         spread = self._options.spread(pose, steps)
         half = self._options.particles // 2
-        halves = [(moved(last, draw_moves(self._rng, spread, half - half // 3)),
-                   draw_moves(self._rng, spread * REFINEMENT, half // 3)) for _ in range(2)]
+        # An occluder drags the box along with it, so one half stays where the match was last good.
+        halves = [(moved(centre * CONTEXT, draw_moves(self._rng, spread, half - half // 3)),
+                   draw_moves(self._rng, spread * REFINEMENT, half // 3))
+                  for centre in (pose, shifted(pose, -self._doubtful_move[None])[0])]
+        region = grey_region(image, np.concatenate([poses for poses, _ in halves]) * _ROOM, WINDOW)
 
         def search(draws: tuple[np.ndarray, np.ndarray]) -> tuple[float, np.ndarray]:
             poses, refinements = draws
-            _, best = self._best(region, poses, motion_prior(poses, last, spread[0], PRIOR_POWER))
-            poses = moved(best, refinements)
-            return self._best(region, poses, motion_prior(poses, last, spread[0], PRIOR_POWER))
+            best, _, confidence = self._best(region, poses, True)
+            # H has seen no window of a wrong size, and given a say in it, lets the box swell.
+            best, similarity, _ = self._best(region, moved(best, refinements), False)
+            return similarity * confidence, best
 
-        reach = np.concatenate([poses for poses, _ in halves]) * CONTEXT
-        region = grey_region(image, reach, WINDOW)
         self._likelihood, best = max(self._workers.both(search, halves), key=lambda end: end[0])
         return best / CONTEXT
 
     def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
-        """Section 5: refresh the background templates, and the template histograms by Eq. 14."""
+        """Section 5: refresh the global templates, and the template histograms by Eq. 14."""
         if not self._history.admits(self._likelihood):
+            self._doubtful_move += (pose - self._start)[:2]
             return
+        self._doubtful_move[:] = 0
         pose = pose * CONTEXT
+        window = warp_windows(image, pose[None], WINDOW)
         self._global.advance(lambda: self._train_global(image, pose))
-        coded = self._local.encode(warp_windows(image, pose[None], WINDOW))
+        self._lessons += 1
+        turn, wait = divmod(self._lessons, FOREGROUND_PERIOD)
+        if not wait:
+            self._foreground[-1 - turn % RECENT_FOREGROUND_COUNT] = window[0]
+
+        coded = self._local.encode(window)
         for scale, current in enumerate(self._local.template(coded)):
             clean = self._local.settings.outlier_residual > coded.residuals(scale).T
             goal = current + FIRST_FRAME_WEIGHT * (self._first[scale] - current)
@@ -108,28 +120,28 @@ class Multiscale(Method):
                 goal - self._template[scale])
 
     def _best(self, region: Region, poses: np.ndarray,
-              weights: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return the highest weighted likelihood H·L (Eq. 13) and its pose."""
+              use_global: bool) -> tuple[np.ndarray, float, float]:
+        """Return the pose with the highest likelihood L·H (Eq. 13), its L and its H."""
         windows = warp_region(region, poses, WINDOW)
-        similarity, scored = np.zeros(len(poses)), 0.0
+        similarity, confidence, scored = np.zeros(len(poses)), np.ones(len(poses)), 0.0
         for stage, (patches, (share, kept)) in enumerate(zip(self._stages, STAGES, strict=True)):
-            if stage == 1:
-                weights = weights * self._global.model.confidence(windows)
+            if stage == 1 and use_global:
+                confidence = self._global.model.confidence(windows)
             coded = self._local.encode(windows, patches)
             similarity += (share - scored) * self._local.similarity(coded, self._template)
             scored = share
             count = len(poses) if self._options.exact else math.ceil(kept * len(poses))
-            best = np.argsort(-similarity * weights, kind='stable')[:max(count, 1)]
+            best = np.argsort(-similarity * confidence, kind='stable')[:max(count, 1)]
             poses, windows = poses[best], windows[best]
-            similarity, weights = similarity[best], weights[best]
-        return float(similarity[0] * weights[0]), poses[0]
+            similarity, confidence = similarity[best], confidence[best]
+        return poses[0], float(similarity[0]), float(confidence[0])
 
     def _train_global(self, image: np.ndarray,
                       pose: np.ndarray) -> Generator[None, None, GlobalTemplates]:
         """Section 2.1: draw background windows at least a quarter of the box away on each axis."""
         draws = self._rng.standard_normal((BACKGROUND_COUNT, 2))
         poses = shifted(pose, np.copysign(np.clip(np.abs(draws), 0.25, 2), draws) * pose[2:4])
-        return train(self._foreground, warp_windows(image, poses, WINDOW),
+        return train(self._foreground.copy(), warp_windows(image, poses, WINDOW),
                      None if self._options.exact else MAX_PIXELS)
 
 

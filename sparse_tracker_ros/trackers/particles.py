@@ -15,7 +15,7 @@ class MotionOptions(TrackerOptions):
     """How far the target may move in one frame, as standard deviations."""
 
     position_noise: float = option(
-        6.0, 'Spread of the particles in x and y, in pixels a frame.', 0.0, 1000.0)
+        9.0, 'Spread of the particles in x and y, in pixels a frame.', 0.0, 1000.0)
     position_share: float = option(
         0.08, "The same as a share of the target's size; the larger of the two is used.", 0.0, 2.0)
     scale_noise: float = option(
@@ -59,16 +59,6 @@ def moved(pose: np.ndarray, moves: np.ndarray) -> np.ndarray:
         poses[index, WIDTH] = pose[WIDTH] * math.exp(moves[index, 2])
         poses[index, HEIGHT] = pose[HEIGHT] * math.exp(moves[index, 2] + moves[index, 3])
     return poses
-
-
-@kernel
-def motion_prior(poses: np.ndarray, last: np.ndarray, deviation: float, power: float) -> np.ndarray:
-    """Return a weight that prefers short moves. Its heavy tail still lets a clear match jump."""
-    weights = np.empty(len(poses))
-    for index in range(len(poses)):
-        squared = (poses[index, 0] - last[0])**2 + (poses[index, 1] - last[1])**2
-        weights[index] = (1 + squared / (2 * deviation**2 + 1e-9))**-power
-    return weights
 
 
 class MatchHistory:
