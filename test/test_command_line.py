@@ -68,6 +68,11 @@ def test_track_writes_what_the_api_gives(command, tmp_path):
     assert VideoReader(tmp_path / 'new' / 'seen.mp4').frame_count == 8
 
 
+def test_a_box_that_starts_left_of_the_image_is_clipped(command):
+    assert boxes_in(command('track clips/Short --box -10,20,50,60')[1])[0].tolist() == [
+        0, 20, 40, 60]
+
+
 def test_a_bag_gives_the_boxes_of_its_images(command, tmp_path):
     bag_writing = pytest.importorskip('benchmarks.bag_writing', reason='needs rosbags')
     bag_writing.write_bag(tmp_path / 'bag', [image for image, _ in small_clip(8)],

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 import os
 from pathlib import Path
+import re
 from typing import Any, NoReturn
 
 from sparse_tracker_ros.geometry import parse_box
@@ -39,6 +40,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     track = command('track', 'Follow a target through a recording, and write a CSV.',
                     'SOURCE --box X,Y,W,H')
+    # Otherwise argparse takes a box such as -10,20,50,60 for an option.
+    track._negative_number_matcher = re.compile(r'-[\d.]')
     track.add_argument('source', metavar='SOURCE',
                        help='A video, a folder of images, a ROS 2 bag, or a webcam number.')
     track.add_argument('--box', required=True, type=_reporting(parse_box), metavar='X,Y,W,H',
