@@ -34,8 +34,9 @@ class SyntheticClip:
         length: int = PERIOD,
     ) -> None:
         frame, target = np.array(frame_size), np.array(target_size)
-        if (target < 1).any() or (target > frame).any():
-            raise ValueError(f'a target of {target_size} does not fit a frame of {frame_size}')
+        if (target < 2).any() or (target > frame).any():
+            raise ValueError(f'a target is from (2, 2) to the frame, {frame_size}: {target_size} '
+                             'does not fit')
         self.frame_size = frame_size
         self.target_size = target_size
         self._length = length

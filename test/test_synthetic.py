@@ -9,7 +9,7 @@ from sparse_tracker_ros.synthetic import PERIOD, SyntheticClip
 @pytest.mark.parametrize('index', [0, 31, 60, 170])
 def test_the_true_box_is_tight_around_the_target(index):
     clip = SyntheticClip()
-    scene = SyntheticClip(target_size=(1, 1))
+    scene = SyntheticClip(target_size=(2, 2))
     rows, columns = np.nonzero((clip.frame(index) != scene.frame(index)).any(axis=2))
     x, y, width, height = clip.box(index)
     edges = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
@@ -17,7 +17,7 @@ def test_the_true_box_is_tight_around_the_target(index):
 
 
 @settings(max_examples=15)
-@given(st.integers(1, 200), st.integers(1, 150), st.integers(0, 1000))
+@given(st.integers(2, 200), st.integers(2, 150), st.integers(0, 1000))
 def test_a_target_of_any_size_stays_in_the_frame(width, height, index):
     clip = SyntheticClip((200, 150), (width, height))
     box = clip.box(index)
