@@ -1,10 +1,13 @@
 """From image published to box received, beside a node that only answers, by size and encoding.
 
-Each frame goes in turn to the echo node, to the tracker node, and to a tracker in this process.
-Figures are medians in milliseconds; the last is what the node adds to the other two.
+Each frame goes in turn to two echo nodes, to the tracker node, and to a tracker in this process.
+A plain echo node spends most of its time on page faults, as glibc hands each frame's memory back
+to the system; the tuned one keeps its heap. Figures are medians in milliseconds. `Over` is the
+tracker node's time, less that echo node's and the tracker's own.
 """
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 import time
 
 import cv2
@@ -21,7 +24,8 @@ from sparse_tracker_ros.synthetic import SyntheticClip
 
 SIZES = [(640, 480), (1280, 720), (1920, 1080)]
 RATE = 30
-SECONDS = 3.5
+FRAMES = 90
+KEEP_HEAP = {'MALLOC_TRIM_THRESHOLD_': str(2**30), 'MALLOC_MMAP_THRESHOLD_': str(2**25)}
 
 
 def rgb_message(image: np.ndarray, header: Header) -> Image:
@@ -46,45 +50,53 @@ TRANSPORTS = {
 }
 
 
-def measure(echo: rig.Camera, node: rig.Camera, clip: SyntheticClip,
-            encode: rig.Encoder) -> list[str]:
+def measure(cameras: list[rig.Camera], clip: SyntheticClip, encode: rig.Encoder) -> list[str]:
+    *echoes, node = cameras
     tracker = create_tracker()
     tracker.warm_up()
     tracker.init(clip.frame(0), clip.box(0))
     node.start_tracking(clip, encode)
-    echo.wait_for_node()
-    echo.answers.clear()
+    for echo in echoes:
+        echo.wait_for_node()
+        echo.answers.clear()
     alone = []
     previous = time.perf_counter()
-    for index in rig.ticks(RATE, SECONDS):
-        echo.exchange(clip, index, encode)
-        node.exchange(clip, index, encode)
+    for index in rig.ticks(RATE, FRAMES / RATE):
+        # Whichever goes first finds the cores asleep and the caches cold.
+        first = index % len(cameras)
+        for camera in cameras[first:] + cameras[:first]:
+            camera.exchange(clip, index, encode)
         image, began = clip.frame(index), time.perf_counter()
         tracker.update(image, began - previous)
         alone.append((time.perf_counter() - began) * 1000)
         previous = began
-    floor, total = rig.latency_ms(echo.answers), rig.latency_ms(node.answers)
+    *floors, total = (rig.latency_ms(camera.answers) for camera in cameras)
     own = float(np.median(alone))
     return [f'{figure:.2f}' for figure in (
-        rig.mean_overlap(node.answers), floor, own, total, total - floor - own)]
+        rig.mean_overlap(node.answers), *floors, own, total,
+        *(total - floor - own for floor in floors))]
 
 
 def rows(bench: Node, transport: str) -> Iterator[list[str]]:
-    echo, node = (rig.Camera(bench, f'{name}_{transport}', transport == 'compressed')
-                  for name in ('echo', 'node'))
-    with (rig.node_under_test(rig.ECHO, f'echo_{transport}', image_transport=transport),
-          rig.node_under_test(rig.TRACKER, f'node_{transport}', image_transport=transport)):
+    cameras = []
+    with ExitStack() as running:
+        for number, (module, environment) in enumerate(
+                [(rig.ECHO, None), (rig.ECHO, KEEP_HEAP), (rig.TRACKER, None)]):
+            namespace = f'{transport}{number}'
+            running.enter_context(rig.node_under_test(
+                module, namespace, environment, image_transport=transport))
+            cameras.append(rig.Camera(bench, namespace, transport == 'compressed'))
         for name, encode in TRANSPORTS[transport].items():
             for size in SIZES:
-                yield [name, '{}×{}'.format(*size),
-                       *measure(echo, node, SyntheticClip(size), encode)]
+                yield [name, '{}×{}'.format(*size), *measure(cameras, SyntheticClip(size), encode)]
 
 
 def main() -> None:
     cv2.setNumThreads(1)
     with rig.bench() as bench:
         print(markdown_table(
-            ['Encoding', 'Size', 'Overlap', 'Echo node', 'Tracker alone', 'Tracker node', 'Added'],
+            ['Encoding', 'Size', 'Overlap', 'Plain echo', 'Tuned echo', 'Tracker alone',
+             'Tracker node', 'Over plain', 'Over tuned'],
             [row for transport in TRANSPORTS for row in rows(bench, transport)]))
 
 

@@ -59,7 +59,13 @@ def measure(bench: Node, namespace: str, rate: int, has_depth: bool, has_debug: 
             bench.create_subscription(
                 PolygonStamped, 'viewer/sparse_tracker/box_pixels', viewed.append, 100)
         camera.start_tracking(clip)
+        for _ in rig.ticks(rate, rig.START_SECONDS):
+            if viewed or not has_debug:
+                break
+            camera.send(clip, 0)
+        rig.wait(0.3)
         viewed.clear()
+        camera.answers.clear()
         for index in rig.ticks(rate, SECONDS):
             header = camera.send(clip, index)
             if depth:

@@ -1,7 +1,7 @@
 """What the ROS benchmarks share: a camera, in this process, that times each answer."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 import os
 import subprocess
 import time
@@ -15,12 +15,13 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from sparse_tracker_ros.geometry import Box, overlap
-from sparse_tracker_ros.ros.children import SHARED_MEMORY, child, node_command
+from sparse_tracker_ros.ros.children import child, node_command
 from sparse_tracker_ros.ros.demo import upright_box
 from sparse_tracker_ros.ros.image_messages import raw_message
 from sparse_tracker_ros.ros.init_client import InitClient, region_of
 from sparse_tracker_ros.ros.isolation import enter_private_domain
 from sparse_tracker_ros.ros.process import ros_node, spin_until
+from sparse_tracker_ros.ros.shared_memory import use_large_segment
 from sparse_tracker_ros.synthetic import SyntheticClip
 
 TRACKER = 'sparse_tracker_ros.ros.tracker_node'
@@ -41,17 +42,21 @@ class Answer(NamedTuple):
 def bench() -> Iterator[Node]:
     """Yield this process's node, on the first core, publishing over shared memory."""
     enter_private_domain()
-    os.environ.update(SHARED_MEMORY)
+    inherited = dict(os.environ)
+    use_large_segment()
     os.sched_setaffinity(0, CORES[:1])
     with ros_node(lambda: Node('bench')) as node:
+        for name in os.environ.keys() - inherited.keys():  # Children get their own defaults.
+            del os.environ[name]
         yield node
 
 
-def node_under_test(module: str, namespace: str, *remaps: str, **parameters: object) -> Any:
+def node_under_test(module: str, namespace: str, environment: dict[str, str] | None = None,
+                    **parameters: object) -> AbstractContextManager[subprocess.Popen]:
     """Run a node for a block, with all its threads on the last core."""
-    command = node_command(module, f'__ns:=/{namespace}', *remaps, **parameters)
+    command = node_command(module, f'__ns:=/{namespace}', **parameters)
     return child(['taskset', '--cpu-list', str(CORES[-1]), *command, '--log-level', 'error'],
-                 dict.fromkeys(SHARED_MEMORY, ''), stdout=subprocess.DEVNULL)
+                 environment, stdout=subprocess.DEVNULL)
 
 
 class Camera:

@@ -18,7 +18,7 @@ from sparse_tracker_ros.offline.tables import markdown_table
 from sparse_tracker_ros.ros.init_client import InitClient
 from sparse_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
 
-UNSET = ['NUMBA_CACHE_DIR', 'ROS_HOME', 'ROS_LOG_DIR', 'XDG_CACHE_HOME', *rig.SHARED_MEMORY]
+UNSET = ['NUMBA_CACHE_DIR', 'ROS_HOME', 'ROS_LOG_DIR', 'XDG_CACHE_HOME']
 READ_ONLY = ['unshare', '--map-root-user', '--mount', 'sh', '-c',
              'mount --bind -o ro "$HOME" "$HOME" && cd "$HOME" && exec "$@"', 'sh']
 

@@ -6,7 +6,7 @@
     FASTRTPS_DEFAULT_PROFILES_FILE   Humble and Jazzy
     FASTDDS_DEFAULT_PROFILES_FILE    Kilted and later
 
-  48 MB holds seven 1080p frames, and fits the 64 MB that Docker gives /dev/shm.
+  28 MB holds a 4K frame or four at 1080p, and two fit the 64 MB that Docker gives /dev/shm.
   It names no network transport, so ROS's settings for the discovery range keep their effect.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
@@ -14,7 +14,7 @@
     <transport_descriptor>
       <transport_id>large_segment</transport_id>
       <type>SHM</type>
-      <segment_size>50331648</segment_size>
+      <segment_size>29360128</segment_size>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="images" is_default_profile="true">

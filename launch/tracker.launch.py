@@ -1,6 +1,5 @@
 """Start the tracker and, if asked, a source of images and rviz."""
 
-import os
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
@@ -31,15 +30,6 @@ SWITCHES = [
 ]
 
 
-def shared_memory_environment() -> dict[str, str]:
-    """Return the variables that select the shipped profile, unless the user has their own."""
-    old, new = 'FASTRTPS_DEFAULT_PROFILES_FILE', 'FASTDDS_DEFAULT_PROFILES_FILE'
-    if os.getenv(old) or os.getenv(new):
-        return {}
-    names = [new] if os.getenv('ROS_DISTRO', '') >= 'kilted' else [old, new]
-    return dict.fromkeys(names, str(CONFIG / 'shared_memory.xml'))
-
-
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     switched_on = {name: given[name].lower() == 'true' for name, *_ in SWITCHES}
@@ -64,7 +54,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         source = ParameterValue(given['source'], value_type=str)
         started.append(Node(
             package=PACKAGE, executable='video_publisher', namespace=given['namespace'],
-            output='screen', additional_env=shared_memory_environment(),
+            output='screen',
             parameters=[clock | {'source': source, 'hold': switched_on['hold']}],
             remappings=[('image', given['image'])],
             on_exit=Shutdown(),

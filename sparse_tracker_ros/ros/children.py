@@ -4,14 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 import json
 import os
-from pathlib import Path
 import subprocess
 import sys
 from typing import Any
-
-_PROFILE = str(Path(__file__).resolve().parents[2] / 'config' / 'shared_memory.xml')
-SHARED_MEMORY = {
-    'FASTDDS_DEFAULT_PROFILES_FILE': _PROFILE, 'FASTRTPS_DEFAULT_PROFILES_FILE': _PROFILE}
 
 
 def node_command(module: str, *remaps: str, **parameters: object) -> list[str]:

@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 
 from sparse_tracker_ros.encodings import ImageDecoder
 from sparse_tracker_ros.geometry import Box, checked_box, overlap, parse_box
-from sparse_tracker_ros.ros.children import SHARED_MEMORY, child, node_command
+from sparse_tracker_ros.ros.children import child, node_command
 from sparse_tracker_ros.ros.init_client import InitClient, region_of
 from sparse_tracker_ros.ros.isolation import enter_private_domain
 from sparse_tracker_ros.ros.process import errors_in_one_line, ros_node, spin_until
@@ -100,7 +100,7 @@ def play(source: str, box: Box, tracker: str, watcher: Watcher) -> None:
     camera_command = node_command(
         'sparse_tracker_ros.ros.video_publisher', source=source, hold=True, loop=False)
     client = InitClient(watcher)
-    with child(camera_command, SHARED_MEMORY) as camera, child(tracker_command) as node:
+    with child(camera_command) as camera, child(tracker_command) as node:
         def has_ended() -> bool:
             return _has_finished(node) or _has_finished(camera)
 

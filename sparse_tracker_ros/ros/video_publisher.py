@@ -17,6 +17,7 @@ from std_msgs.msg import Header, String
 from sparse_tracker_ros.result import State
 from sparse_tracker_ros.ros.image_messages import jpeg_message, raw_message
 from sparse_tracker_ros.ros.process import errors_in_one_line, run_node
+from sparse_tracker_ros.ros.shared_memory import use_large_segment
 from sparse_tracker_ros.synthetic import SyntheticClip
 from sparse_tracker_ros.video import DEFAULT_RATE, Frame, VideoReader
 
@@ -118,6 +119,7 @@ class VideoPublisher(Node):
 
 def main() -> None:
     cv2.setNumThreads(1)
+    use_large_segment()
     run_node(VideoPublisher)
 
 

@@ -3,6 +3,7 @@ import signal
 import cv2
 import numpy as np
 import pytest
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from sparse_tracker_ros.encodings import ImageDecoder
@@ -39,6 +40,15 @@ def test_it_starts_with_no_home_and_a_repeated_signal_ends_it_cleanly(peer, numb
     process.send_signal(number)
     process.send_signal(number)
     assert peer.outcome(process)[0] == 0
+
+
+def test_large_frames_reach_a_best_effort_reader(peer, tmp_path):
+    cv2.imwrite(str(tmp_path / 'frame.bmp'), np.zeros((2160, 3840, 3), np.uint8))
+    images = []
+    peer.node.create_subscription(Image, 'image', images.append, qos_profile_sensor_data)
+    peer.start('video_publisher', source=str(tmp_path), rate=10)
+    peer.wait_for(lambda: len(images) >= 2)  # None comes through the stock segment.
+    assert len(images[0].data) == 2160 * 3840 * 3
 
 
 def test_bad_settings_end_it_with_the_cause(peer):
