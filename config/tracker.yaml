@@ -16,7 +16,7 @@
     # The camera's optical frame. Empty takes the image's own.
     camera_frame: ''
     # Metres. Gives a range from the height of the box when there is no depth; 0 is off. (0.0 to
-    # 1000.0)
+    # 50.0)
     target_height: 0.0
     # Broadcast the target's frame with each pose.
     publish_tf: false
@@ -43,7 +43,7 @@
       # While lost, stop learning and search the whole image for the target.
       recover: true
       # Spread of the particles in x and y, in pixels a frame. (0.0 to 1000.0)
-      position_noise: 6.0
+      position_noise: 9.0
       # The same as a share of the target's size; the larger of the two is used. (0.0 to 2.0)
       position_share: 0.08
       # Spread of the particles in size, as a share of it a frame. (0.0 to 0.2)

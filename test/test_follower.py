@@ -59,6 +59,16 @@ def test_the_history_keeps_its_span_within_the_byte_cap(max_bytes, kept):
     assert indices(history) == list(kept)
 
 
+def test_the_history_knows_the_rate_from_its_second_frame():
+    history, rates = History(2.0, 100), []
+    for index in range(3):
+        frame = frame_at(index)
+        frame.arrival = index / 20
+        history.add(frame)
+        rates.append(history.rate)
+    assert rates == [None, 20, 20]
+
+
 def test_the_history_starts_again_when_a_bag_loops():
     history = History(2.0, 30)
     for index in [5, 6, 7, 5, 6]:

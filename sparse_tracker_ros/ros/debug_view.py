@@ -4,7 +4,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import math
 import time
 
-import cv2
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
@@ -12,9 +11,8 @@ from std_msgs.msg import Header
 
 from sparse_tracker_ros.drawing import draw_result
 from sparse_tracker_ros.result import Result
+from sparse_tracker_ros.ros.image_messages import jpeg_message, raw_message
 from sparse_tracker_ros.ros.outputs import create_output, is_read
-
-JPEG_QUALITY = 80
 
 
 class DebugView:
@@ -33,8 +31,8 @@ class DebugView:
                 and (self._job is None or self._job.done())
                 and (is_read(self._raw) or is_read(self._jpeg)))
 
-    def show(self, header: Header, pixels: np.ndarray, result: Result | None, rate: float,
-             max_rate: float) -> None:
+    def show(self, header: Header, pixels: np.ndarray, result: Result | None,
+             rate: float | None, max_rate: float) -> None:
         if self._job is not None:
             self._job.result()  # A failure on that thread must not pass unseen.
         # Keeping to a schedule holds the cap on average, although frames come at their own pace.
@@ -46,19 +44,12 @@ class DebugView:
         self._thread.shutdown()
 
     def _publish(self, header: Header, pixels: np.ndarray, result: Result | None,
-                 rate: float) -> None:
+                 rate: float | None) -> None:
         picture = draw_result(pixels, result, rate)
-        # `frombytes` copies at once; assigning to `data` may check every byte in Python.
         if is_read(self._raw):
-            height, width = picture.shape[:2]
-            raw = Image(header=header, height=height, width=width, encoding='bgr8', step=3 * width)
-            raw.data.frombytes(picture.data)
-            self._raw.publish(raw)
+            self._raw.publish(raw_message(picture, header))
         if is_read(self._jpeg):
-            jpeg = CompressedImage(header=header, format='bgr8; jpeg compressed bgr8')
-            _, encoded = cv2.imencode('.jpg', picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
-            jpeg.data.frombytes(encoded.data)
-            self._jpeg.publish(jpeg)
+            self._jpeg.publish(jpeg_message(picture, header))
 
 
 def _period(max_rate: float) -> float:

@@ -43,6 +43,12 @@ class History:
         self._max_bytes = max_bytes
         self._bytes = 0
 
+    @property
+    def rate(self) -> float | None:
+        """Frames a second, as they came in; None until two have."""
+        span = self.frames[-1].arrival - self.frames[0].arrival if self.frames else 0.0
+        return (len(self.frames) - 1) / span if span > 0 else None
+
     def add(self, frame: Frame) -> None:
         # After a bag loops, one stamp would name two frames.
         if self.frames and frame.stamp <= self.frames[-1].stamp:

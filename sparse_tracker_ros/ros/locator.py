@@ -58,6 +58,7 @@ class Locator:
         """Drop the sightings that wait for depth: a pose now would say that all is well."""
         self._waiting.clear()
         self._fix: Fix | None = None
+        self._first_unmatched: Frame | None = None
         self.problem = ''
 
     def add_sighting(self, sighting: Sighting) -> None:
@@ -75,14 +76,15 @@ class Locator:
         while self._waiting and not self._should_wait(self._waiting[0].frame, now):
             sighting = self._waiting.popleft()
             try:
-                self._fix, self.problem = self._measure(sighting, now), ''
-                fixes.append(self._fix)
+                if fix := self._measure(sighting, now):
+                    self._fix, self.problem = fix, ''
+                    fixes.append(fix)
             except ValueError as error:
-                self._fix, self.problem = None, str(error)
+                self.problem = str(error)
         return fixes
 
     def recent_depth(self, frame: Frame, max_age: float) -> float | None:
-        """Return the last depth if it is still good, for outputs that never wait for their own."""
+        """Return the last depth, unless it is too old, for outputs that never wait for theirs."""
         if self._fix is None or frame.seconds_since(self._fix.frame) > max_age:
             return None
         return float(self._fix.position[2])
@@ -106,20 +108,22 @@ class Locator:
         return (self._has_depth_topic and now - frame.arrival <= MAX_DEPTH_DELAY
                 and not self._depths.reaches(frame.stamp - CLOSE_STAMP_GAP))
 
-    def _measure(self, sighting: Sighting, now: float) -> Fix:
+    def _measure(self, sighting: Sighting, now: float) -> Fix | None:
         frame, box = sighting.frame, sighting.result.box
         lens = self._lens(frame.size)
         if not frame.message.header.frame_id:
             raise ValueError('the image has no frame_id: set camera_frame')
-        top, bottom, left, right = lens.rays(_edge_midpoints(box))
+        top, bottom, left, right = lens.rays(_edge_midpoints(box)).tolist()
         height, width = bottom[1] - top[1], right[0] - left[0]
-        if not min(height, width) > 0:
+        if not all(1e-9 < side < 1e3 for side in (height, width)):
             raise ValueError('the box lies where the calibration does not hold')
-        if self._has_depth_topic:
-            depth = self._depth_from_image(frame, box, math.sqrt(height * width), now)
+        if not self._has_depth_topic:
+            metres = self._depth_from_height(sighting, height)
+        elif depth := self._matching_depth(frame, now):
+            metres = self._depth_from_image(frame, box, depth, math.sqrt(height * width))
         else:
-            depth = self._depth_from_height(sighting, height)
-        return Fix(frame, lens.points([box.centre], depth)[0])
+            return None
+        return Fix(frame, lens.points([box.centre], metres)[0])
 
     def _depth_from_height(self, sighting: Sighting, angular_height: float) -> float:
         if not self.settings.target_height:
@@ -130,30 +134,38 @@ class Locator:
                              'target_height gives no range')
         return self.settings.target_height / angular_height
 
-    def _depth_from_image(self, frame: Frame, box: Box, angular_size: float, now: float) -> float:
-        depth = self._matching_depth(frame, now)
+    def _depth_from_image(self, frame: Frame, box: Box, depth: Frame,
+                          angular_size: float) -> float:
+        self._check_registered(depth, frame)
         box = box.scaled(depth.size[0] / frame.size[0], depth.size[1] / frame.size[1])
         elapsed = frame.seconds_since(self._ranged or frame)
         self._ranged = frame
         return self._ranger.measure(decode_depth(depth.message), box, angular_size, elapsed)
 
-    def _matching_depth(self, frame: Frame, now: float) -> Frame:
-        depth = self._depths.nearest(frame.stamp) if self._depths.frames else None
-        if (depth is None or abs(depth.stamp - frame.stamp) > MAX_STAMP_GAP
-                or max(now - frame.arrival, frame.arrival - depth.arrival) > MAX_DEPTH_DELAY):
-            raise ValueError(
-                f'the depth on {self._depth_topic} is stale: none stamped within '
-                f'{MAX_STAMP_GAP * 1000:g} ms of the image came within {MAX_DEPTH_DELAY:g} s')
-        frame_ids = depth.message.header.frame_id, frame.message.header.frame_id
-        if not same_shape(depth.size, frame.size):
-            mismatch = 'it is {}x{} and the image {}x{}'.format(*depth.size, *frame.size)
-        elif frame_ids[0] not in ('', frame_ids[1]) and not self.settings.camera_frame:
-            mismatch = ("its frame is {!r} and the image's {!r}; if they are the same camera, "
-                        'set camera_frame'.format(*frame_ids))
-        else:
-            return depth
+    def _matching_depth(self, frame: Frame, now: float) -> Frame | None:
+        """Return a frame's depth, or None if it fell between two of a slower depth camera's."""
+        if self._depths.frames and now - frame.arrival <= MAX_DEPTH_DELAY:
+            depth = self._depths.nearest(frame.stamp)
+            if (abs(depth.stamp - frame.stamp) <= MAX_STAMP_GAP
+                    and frame.arrival - depth.arrival <= MAX_DEPTH_DELAY):
+                self._first_unmatched = None
+                return depth
+        self._first_unmatched = self._first_unmatched or frame
+        if now - self._first_unmatched.arrival <= MAX_DEPTH_DELAY:
+            return None
         raise ValueError(
-            f'the depth on {self._depth_topic} is not registered to the image: {mismatch}')
+            f'the depth on {self._depth_topic} is stale: none stamped within '
+            f'{MAX_STAMP_GAP * 1000:g} ms of the image came within {MAX_DEPTH_DELAY:g} s')
+
+    def _check_registered(self, depth: Frame, frame: Frame) -> None:
+        fault = f'the depth on {self._depth_topic} is not registered to the image'
+        if not same_shape(depth.size, frame.size):
+            raise ValueError(
+                '{}: it is {}x{} and the image {}x{}'.format(fault, *depth.size, *frame.size))
+        theirs, ours = depth.message.header.frame_id, frame.message.header.frame_id
+        if theirs not in ('', ours) and not self.settings.camera_frame:
+            raise ValueError(f"{fault}: its frame is {theirs!r} and the image's {ours!r}; if they "
+                             'are the same camera, set camera_frame')
 
 
 def _edge_midpoints(box: Box) -> list[tuple[float, float]]:

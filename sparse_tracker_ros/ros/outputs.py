@@ -137,7 +137,8 @@ class Outputs:
         frame, result = sighting.frame, sighting.result
         guess = ObjectHypothesisWithPose()
         guess.hypothesis.class_id, guess.hypothesis.score = 'target', float(result.confidence)
-        if depth := locator.recent_depth(frame, DETECTION_RANGE_SECONDS):
+        depth = locator.recent_depth(frame, DETECTION_RANGE_SECONDS)
+        if depth and not locator.problem:
             lens = locator.drawing_lens(frame.size)
             guess.pose.pose = _pose_at(lens.points([result.box.centre], depth)[0])
         detection = Detection2D(header=frame.message.header, id=self._name, results=[guess])

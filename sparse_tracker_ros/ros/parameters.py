@@ -33,6 +33,7 @@ def declare_parameters(node: Node, on_change: Callable[[Values], None]) -> Value
             node.undeclare_parameter(name)
         elif name not in RCLPY_PARAMETERS:
             node.get_logger().warning(_unknown(name))
+            node.undeclare_parameter(name)
     node.declare_parameters(
         '', [(name, value, _descriptor(PARAMETERS[name])) for name, value in values.items()],
         ignore_override=True)

@@ -23,7 +23,7 @@ class Settings:
     camera_frame: str = option('', "The camera's optical frame. Empty takes the image's own.")
     target_height: float = option(
         0.0, 'Metres. Gives a range from the height of the box when there is no depth; 0 is off.',
-        0.0, 1000.0)
+        0.0, 50.0)
     publish_tf: bool = option(False, "Broadcast the target's frame with each pose.")
     target_frame: str = option(
         '', "The target's frame. Empty joins the node's namespace, its name and _target.")

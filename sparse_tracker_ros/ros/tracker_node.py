@@ -5,6 +5,7 @@ it, and the box is published before any other work is done.
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 import time
 from typing import Any
@@ -28,6 +29,7 @@ from sparse_tracker_ros.ros.outputs import HAS_DETECTIONS, HAS_TF, Outputs
 from sparse_tracker_ros.ros.parameters import Values, declare_parameters
 from sparse_tracker_ros.ros.process import run_node
 from sparse_tracker_ros.ros.settings import node_settings, tracker_arguments
+from sparse_tracker_ros.ros.shared_memory import use_large_segment
 
 WATCH_SECONDS = 0.1
 DISCOVERY_SECONDS = 1.5  # A camera that is already running is found within this time.
@@ -37,6 +39,8 @@ class TrackerNode(LifecycleNode):
     """Follows one target."""
 
     def __init__(self) -> None:
+        # Kilted destroys even a node whose constructor raised, so clean up only what exists.
+        self._clean_up = ExitStack()
         super().__init__('sparse_tracker', automatically_declare_parameters_from_overrides=True)
         values = declare_parameters(self, self._on_parameters)
         self._settings = settings = node_settings(values)
@@ -55,6 +59,9 @@ class TrackerNode(LifecycleNode):
         self._debug_view = DebugView(self)
         self._diagnostics = Diagnostics(
             self, inputs.image.topic, self._follower, self._locator, self._meter)
+        self._clean_up.callback(self._loader.close)
+        self._clean_up.callback(self._debug_view.close)
+        self._clean_up.callback(self._stop)
         self._announce_state()
         if not HAS_DETECTIONS:
             self.get_logger().info('vision_msgs is not installed, so there is no ~/detections')
@@ -81,7 +88,7 @@ class TrackerNode(LifecycleNode):
         self.get_logger().info('Reading ' + ', '.join(source.topic for source in self._inputs))
         return TransitionCallbackReturn.SUCCESS
 
-    def on_deactivate(self, state: LifecycleState | None) -> TransitionCallbackReturn:
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._activated_at = None
         for source in self._inputs:
             source.disconnect()
@@ -93,9 +100,7 @@ class TrackerNode(LifecycleNode):
     on_shutdown = on_deactivate
 
     def destroy_node(self) -> None:
-        self.on_deactivate(None)
-        self._debug_view.close()
-        self._loader.close()
+        self._clean_up.close()
         super().destroy_node()
 
     def _on_parameters(self, values: Values) -> None:
@@ -188,9 +193,9 @@ class TrackerNode(LifecycleNode):
         follower, max_rate = self._follower, self._settings.debug_rate
         if self._debug_view.is_due(max_rate) and follower.history.frames:
             frame = follower.history.frames[-1]
-            rate = self._meter.output_rate if follower.result else self._meter.input_rate
             self._debug_view.show(
-                frame.message.header, follower.pixels(frame), follower.result, rate, max_rate)
+                frame.message.header, follower.pixels(frame),
+                frame.result if follower.result else None, follower.history.rate, max_rate)
 
     def _on_camera_info(self, message: Any, _: int | None) -> None:
         self._locator.info = message
@@ -248,6 +253,7 @@ def _change_state_or_refuse(change_state: Callable[..., Any], request: Any, resp
 
 
 def main() -> None:
+    use_large_segment()
     run_node(TrackerNode)
 
 
