@@ -27,10 +27,6 @@ class ColourHistogram:
         """Return, for each pixel, the chance that it belongs to the target."""
         return self._likelihoods.take(numbers)
 
-    def similarity(self, numbers: np.ndarray, box: tuple[float, ...]) -> float:
-        """Return the Bhattacharyya coefficient of the box's colours and the target's."""
-        return float(np.sqrt(_count(numbers, *box)[0] * self._shares[0]).sum())
-
 
 @kernel
 def colour_numbers(planes: np.ndarray) -> np.ndarray:

@@ -15,8 +15,7 @@ SUPPORT = 1.3  # The filter is zero outside this multiple of the target's box.
 RIDGE = 0.1
 EDGE_PENALTY = 10.0
 FIRST_STEPS = 30
-MOMENTUM = 1.0
-SPARSITY = 0.0
+SPARSITY = 3.0
 
 
 class CorrelationFilter:
@@ -39,14 +38,11 @@ class CorrelationFilter:
         columns = np.flatnonzero(offsets <= width * SUPPORT / 2 + 0.5)
         self._rows, self._columns = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
         distances = (2 * offsets[rows, None] / height)**2 + (2 * offsets[columns] / width)**2
-        self._penalty = (RIDGE * (1 + EDGE_PENALTY * distances)**2).astype(np.float32)
+        self._ridge = (RIDGE * (1 + EDGE_PENALTY * distances)**2).astype(np.float32)
         self._covariance = np.zeros((channels, channels, side * half), np.float32)
         self._wanted = np.zeros_like(sample)
         self._spectra = np.zeros_like(sample)
         self.weights = np.zeros((channels, len(rows), len(columns)), np.float32)
-        self._direction = np.zeros_like(self.weights)
-        self._last_gradient = np.zeros_like(self.weights)
-        self._last_progress = np.inf
         self.learn(sample, 1.0, FIRST_STEPS)
 
     def respond(self, sample: np.ndarray) -> np.ndarray:
@@ -54,35 +50,28 @@ class CorrelationFilter:
         return correlate(sample, self._spectra)
 
     def learn(self, sample: np.ndarray, rate: float, steps: int = 1) -> None:
-        """Add a sample, and go on with preconditioned conjugate gradients from the last filter."""
+        """Add a sample, and go on with preconditioned descent from the last filter."""
         blend_covariance(self._covariance, sample, rate)
         self._wanted *= np.float32(1 - rate)
         self._wanted += sample * (self._label * np.float32(rate))
         energy = np.einsum('ccf->cf', self._covariance).reshape(sample.shape)
-        scaling = 2 / (energy + (energy.mean(0) + 2 * self._penalty.mean()))
+        scaling = 2 / (energy + (energy.mean(0) + 2 * self._ridge.mean()))
         for _ in range(steps):
             self._descend(scaling)
 
     def _descend(self, scaling: np.ndarray) -> None:
-        penalty = self._penalty
-        if SPARSITY:
-            n = np.sqrt((self.weights**2).sum(0)) + 1e-9
-            penalty = penalty + SPARSITY / (n / n.mean() + 0.05)
-        downhill = (self._on_support(self._wanted - apply_covariance(self._covariance, self._spectra))
-                    - penalty * self.weights)
-        scaled = self._on_support(self._spectra_of(downhill) * scaling)
-        progress = float((downhill * scaled).sum())
-        carry = (progress - float((self._last_gradient * scaled).sum())) / self._last_progress
-        direction = scaled + np.float32(min(max(carry, 0.0), MOMENTUM)) * self._direction
+        # Reweighting the ridge by each cell's size minimises the group lasso.
+        sizes = np.sqrt((self.weights**2).sum(0)) + 1e-9
+        penalty = self._ridge + SPARSITY / (sizes / sizes.mean() + 0.05)
+        misfit = self._wanted - apply_covariance(self._covariance, self._spectra)
+        downhill = self._on_support(misfit) - penalty * self.weights
+        direction = self._on_support(self._spectra_of(downhill) * scaling)
         spectra = self._spectra_of(direction)
         curvature = (inner_product(spectra, apply_covariance(self._covariance, spectra))
                      + float((penalty * direction**2).sum()))
-        if curvature < 1e-20 or progress < 1e-20:
-            return
-        length = np.float32((downhill * direction).sum() / curvature)
+        length = np.float32(float((downhill * direction).sum()) / (abs(curvature) + 1e-20))
         self.weights += length * direction
         self._spectra += length * spectra
-        self._direction, self._last_gradient, self._last_progress = direction, downhill, progress
 
     def _on_support(self, spectra: np.ndarray) -> np.ndarray:
         """Transform back only the rows that the support has."""

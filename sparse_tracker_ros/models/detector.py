@@ -62,20 +62,11 @@ class Detector:
         colour = np.roll(self._box_means(self._likelihoods(view), 1.0), GRID // 2, (0, 1))
         spectrum = self._filter.respond(view.spectra) + COLOUR_WEIGHT * fft.rfft2(colour)
         scores = fft.irfft2(spectrum) * np.exp(-NEARNESS / steps * self._distances)
-        peaks = []
         for _ in range(count):
             row, column = divmod(int(scores.argmax()), GRID)
             x, y, _ = climb_peak(spectrum, self._shifts[column], self._shifts[row])
-            peaks.append(Peak(self._shifted(view.pose, x, y), float(scores[row, column])))
+            yield Peak(self._shifted(view.pose, x, y), float(scores[row, column]))
             scores[np.ix_(np.arange(row - 3, row + 4) % GRID, np.arange(column - 3, column + 4) % GRID)] = -1
-        return peaks
-
-    def rate(self, view: View, pose: np.ndarray) -> tuple[float, float, float]:
-        """Return the filter's response at a pose in the view, and how well its colours fit."""
-        response = climb_peak(self._filter.respond(view.spectra), *self._offset(view, pose))[2]
-        x, y, w, h = box = self._colour_box(view, pose)
-        like = self._colours.likelihoods(view.colours[max(int(y - h / 2), 0):max(int(y + h / 2), 1), max(int(x - w / 2), 0):max(int(x + w / 2), 1)])
-        return response, self._colours.similarity(view.colours, box), float(like.sum()) / (w * h)
 
     def learn(self, view: View, pose: np.ndarray, rate: float) -> None:
         """Learn from the view that found the target: centring it is only a turn of phase."""
@@ -89,15 +80,18 @@ class Detector:
         """Return the width and height, in pixels, that one `scan` of this pose covers."""
         return pose[2:4] * (TILE / np.array(self._cells) - 1)
 
-    def scan(self, image: np.ndarray, pose: np.ndarray) -> list[Peak]:
+    def scan(self, image: np.ndarray, pose: np.ndarray, zooms=None, shun=None) -> list[Peak]:
         """Return the best place at each of several sizes, in the tile around a pose."""
         view = self._view(image, pose, np.ones((TILE, TILE), np.float32))
         likelihoods = self._likelihoods(view)
         left, top = (int(cells / 2) for cells in self._cells)
         peaks = []
-        for zoom in TILE_ZOOMS:
+        for zoom in zooms or TILE_ZOOMS:
             response = fft.irfft2(correlate(view.spectra, self._zoomed_filter(zoom)))
             scores = (response + COLOUR_WEIGHT * self._box_means(likelihoods, zoom))
+            if shun is not None:
+                x, y = (round(TILE / 2 + offset) for offset in self._offset(view, shun))
+                scores[max(y - 2 * top, 0):max(y + 2 * top + 1, 0), max(x - 2 * left, 0):max(x + 2 * left + 1, 0)] = -1
             _, score, _, (column, row) = cv2.minMaxLoc(scores[top:-top, left:-left])
             found = self._shifted(pose, column + left - TILE / 2, row + top - TILE / 2, zoom)
             peaks.append(Peak(found, score))

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sparse_tracker_ros.trackers.options import TrackerOptions
+from sparse_tracker_ros.trackers.recogniser import Recogniser, Sighting
 
 
 class Method(ABC):
@@ -18,7 +19,10 @@ class Method(ABC):
                  rng: np.random.Generator, threads: int) -> None:
         """Learn the target from its first frame."""
 
-    @abstractmethod
+    def sight(self, recogniser: Recogniser, image: np.ndarray, pose: np.ndarray,
+              steps: float, absence: float) -> Sighting:
+        return recogniser.judge(image, self.locate(image, pose, steps), None, absence)
+
     def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
         """Return the best pose near `pose`, which is `steps` (1 or more) frames old.
 

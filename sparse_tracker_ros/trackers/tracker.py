@@ -7,10 +7,11 @@ from typing import Iterable
 import numpy as np
 
 from sparse_tracker_ros.geometry import MAX_IMAGE_SIDE, checked_box
-from sparse_tracker_ros.result import Result, State
+from sparse_tracker_ros.result import Result
 from sparse_tracker_ros.trackers.method import Method
 from sparse_tracker_ros.trackers.options import RunOptions, TrackerOptions
-from sparse_tracker_ros.trackers.poses import box_of, confined, corners_of, pose_of
+from sparse_tracker_ros.trackers.poses import pose_of
+from sparse_tracker_ros.trackers.target import Target
 
 NOMINAL_RATE = 30.0
 MAX_STEPS = 8.0
@@ -23,24 +24,21 @@ class Tracker:
         self.options = options
         self._method = method
         self._run = run
-        self._target: Method | None = None
+        self._target: Target | None = None
 
     def init(self, image: np.ndarray, box: Iterable[float]) -> None:
         """Start on the target in `box`. A refused call leaves the current target alone."""
         image = _checked_image(image)
         pose = pose_of(checked_box(box, image.shape[1], image.shape[0]))
         rng = np.random.default_rng(self._run.seed)
-        self._target = self._method(self.options, image, pose, rng, self._run.threads)
-        self._pose = pose
+        method = self._method(self.options, image, pose, rng, self._run.threads)
+        self._target = Target(method, image, pose, self.options.recover)
 
     def update(self, image: np.ndarray, dt: float | None = None) -> Result:
         """Find the target in the next frame, which comes `dt` seconds after the last one."""
         if self._target is None:
             raise ValueError('there is no target yet: call init(image, box) before update')
-        image = _checked_image(image)
-        pose = self._pose = confined(self._target.locate(image, self._pose, _steps(dt)), image)
-        self._target.learn(image, pose)
-        return Result(box_of(pose), corners_of(pose), 0.0, State.TRACKING)
+        return self._target.update(_checked_image(image), _steps(dt))
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no later call stalls."""
