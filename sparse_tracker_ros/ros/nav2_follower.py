@@ -7,7 +7,7 @@ from functools import partial
 import time
 
 from action_msgs.srv import CancelGoal
-from ament_index_python.packages import get_package_share_path
+from ament_index_python.packages import PackageNotFoundError, get_package_share_path
 from geometry_msgs.msg import PoseStamped
 from nav2_msgs import action as nav2_actions
 import rclpy
@@ -25,6 +25,13 @@ CHECK_SECONDS = 0.05
 CANCEL_SECONDS = 1.0
 
 
+def _follow_point_tree() -> str:
+    try:
+        return str(get_package_share_path('nav2_bt_navigator') / 'behavior_trees/follow_point.xml')
+    except PackageNotFoundError:
+        raise ValueError('nav2_bt_navigator is not installed: run this where Nav2 runs') from None
+
+
 class Nav2Follower(Node):
     """Sends a goal when the target is in sight, and cancels it when it is not.
 
@@ -35,6 +42,8 @@ class Nav2Follower(Node):
         super().__init__('nav2_follower')
         method = self.declare_parameter('method', 'follow_point').value
         self._timeout = self.declare_parameter('detection_timeout', 0.5).value
+        if not self._timeout > 0:
+            raise ValueError(f'detection_timeout must be above 0, not {self._timeout}')
         self._is_tracking = False
         self._is_halted = False
         self._pose: PoseStamped | None = None
@@ -47,9 +56,9 @@ class Nav2Follower(Node):
         poses = self.create_subscription(PoseStamped, 'sparse_tracker/pose', self._on_pose, 1)
         self._goal_updates = self.create_publisher(PoseStamped, 'goal_update', 1)
         if method == 'follow_point':
-            tree = get_package_share_path('nav2_bt_navigator') / 'behavior_trees/follow_point.xml'
+            tree = _follow_point_tree()
             action, name = nav2_actions.NavigateToPose, 'navigate_to_pose'
-            self._new_goal = lambda: action.Goal(pose=self._pose, behavior_tree=str(tree))
+            self._new_goal = lambda: action.Goal(pose=self._pose, behavior_tree=tree)
         elif method == 'follow_object' and hasattr(nav2_actions, 'FollowObject'):
             action, name = nav2_actions.FollowObject, 'follow_object'
             self._new_goal = lambda: action.Goal(pose_topic=poses.topic_name)
@@ -81,8 +90,13 @@ class Nav2Follower(Node):
 
     def _on_pose(self, pose: PoseStamped) -> None:
         self._pose = pose
-        if self._goal is not None and self._is_in_sight():
-            self._goal_updates.publish(pose)
+        if self._is_in_sight():
+            if self._goal is not None:
+                self._goal_updates.publish(pose)
+        elif self._is_tracking:
+            self.get_logger().warning(
+                f"A pose's stamp is over {self._timeout:g} s from this node's time: check the "
+                "camera's clock and use_sim_time", throttle_duration_sec=5)
 
     def _is_in_sight(self) -> bool:
         # The state stays `tracking` when depth fails or the tracker dies; only the poses stop.

@@ -11,6 +11,7 @@ import time
 from typing import TypeVar
 
 import rclpy
+from rclpy.exceptions import NameValidationException, ParameterException
 from rclpy.logging import get_logging_directory
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -29,8 +30,7 @@ _stop = threading.Event()
 def ros_node(create_node: Callable[[], AnyNode]) -> Iterator[AnyNode]:
     """Start ROS and a node for the block. `destroy_node` runs while the node can still publish.
 
-    A `ValueError` or `OSError` from `create_node` is the user's to fix: it ends the process with
-    one line and code 1.
+    A bad value, name or file ends the process with a message and code 1.
     """
     _handle_stop_signals(_request_stop)
     with ExitStack() as clean_up:
@@ -67,7 +67,7 @@ def errors_in_one_line() -> Iterator[None]:
     """Exit with code 1 and no traceback on an error that is the user's to fix."""
     try:
         yield
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, NameValidationException, ParameterException) as error:
         sys.exit(f'error: {error}')
 
 

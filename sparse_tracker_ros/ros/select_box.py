@@ -53,10 +53,10 @@ def main() -> None:
                         help='the tracker node, such as /left/sparse_tracker')
     # Otherwise argparse takes a box that starts left of the image for an option.
     parser._negative_number_matcher = re.compile(r'-[\d.]')
-    arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
-    tracker = arguments.node.rstrip('/')
 
     with ros_node(lambda: Node(f'select_box_{os.getpid()}')) as node, errors_in_one_line():
+        arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
+        tracker = arguments.node.rstrip('/')
         client = InitClient(node, tracker)
         if arguments.box is None:
             print(drag_until_accepted(node, client, tracker))
