@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from functools import cache
+import os
 import signal
 import subprocess
 import sys
@@ -67,10 +68,11 @@ def assert_on_target(polygon, index, scale=1):
 class NodeProcess:
     """The node, with its output collected in `lines`."""
 
-    def __init__(self, *ros_arguments):
+    def __init__(self, *ros_arguments, **environment):
         self.popen = subprocess.Popen(
             [sys.executable, '-m', 'sparse_tracker_ros.ros.tracker_node', '--ros-args',
-             *ros_arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+             *ros_arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+            env={**os.environ, **environment})
         self.lines = []
         self._reader = threading.Thread(target=self.lines.extend, args=[self.popen.stdout])
         self._reader.start()
@@ -145,6 +147,9 @@ class Rig:
 
     def wait_for_state(self, state):
         self.wait_for(lambda: self.states[-1:] == [state])
+
+    def wait_for_log(self, text):
+        self.wait_for(lambda: self.logged(text))
 
     def logged(self, text):
         return [line for line in self.process.lines[self._log_start:] if text in line]
