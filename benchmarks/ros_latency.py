@@ -24,7 +24,7 @@ from sparse_tracker_ros.synthetic import SyntheticClip
 
 SIZES = [(640, 480), (1280, 720), (1920, 1080)]
 RATE = 30
-FRAMES = 90
+FRAMES = 75
 KEEP_HEAP = {'MALLOC_TRIM_THRESHOLD_': str(2**30), 'MALLOC_MMAP_THRESHOLD_': str(2**25)}
 
 
@@ -86,9 +86,12 @@ def rows(bench: Node, transport: str) -> Iterator[list[str]]:
             running.enter_context(rig.node_under_test(
                 module, namespace, environment, image_transport=transport))
             cameras.append(rig.Camera(bench, namespace, transport == 'compressed'))
-        for name, encode in TRANSPORTS[transport].items():
-            for size in SIZES:
-                yield [name, '{}×{}'.format(*size), *measure(cameras, SyntheticClip(size), encode)]
+        for size in SIZES:
+            clip, encoders = SyntheticClip(size), TRANSPORTS[transport]
+            # Not reported: the node's memory grows until its history is full, as it is in use.
+            measure(cameras, clip, next(iter(encoders.values())))
+            for name, encode in encoders.items():
+                yield [name, '{}×{}'.format(*size), *measure(cameras, clip, encode)]
 
 
 def main() -> None:
