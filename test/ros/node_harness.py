@@ -1,11 +1,9 @@
 """Runs the tracker node as a real process, and plays its camera and its users."""
 
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
-import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 from types import SimpleNamespace
@@ -27,6 +25,7 @@ from sensor_msgs.srv import SetCameraInfo
 from std_msgs.msg import Header, String
 
 from sparse_tracker_ros.geometry import Box, overlap
+from sparse_tracker_ros.ros.children import child, node_command
 from sparse_tracker_ros.synthetic import SyntheticClip
 
 PATIENT = 30.0  # Seconds that only a fault, and no busy machine, would use up
@@ -69,10 +68,10 @@ class NodeProcess:
     """The node, with its output collected in `lines`."""
 
     def __init__(self, *ros_arguments, **environment):
-        self.popen = subprocess.Popen(
-            [sys.executable, '-m', 'sparse_tracker_ros.ros.tracker_node', '--ros-args',
-             *ros_arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-            env={**os.environ, **environment})
+        command = [*node_command('sparse_tracker_ros.ros.tracker_node'), *ros_arguments]
+        self._running = ExitStack()
+        self.popen = self._running.enter_context(child(
+            command, environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True))
         self.lines = []
         self._reader = threading.Thread(target=self.lines.extend, args=[self.popen.stdout])
         self._reader.start()
@@ -81,9 +80,9 @@ class NodeProcess:
         return self
 
     def __exit__(self, *_):
-        self.popen.kill()
-        self.wait()
-        self.popen.stdout.close()
+        with self._running:
+            self.popen.terminate()
+            self.wait()
 
     @contextmanager
     def paused(self):
