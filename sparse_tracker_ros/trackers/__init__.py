@@ -4,6 +4,7 @@ from typing import Any
 
 from sparse_tracker_ros.trackers.fused import Fused
 from sparse_tracker_ros.trackers.method import Method
+from sparse_tracker_ros.trackers.mil import Mil
 from sparse_tracker_ros.trackers.multiscale import Multiscale
 from sparse_tracker_ros.trackers.options import RunOptions, describe
 from sparse_tracker_ros.trackers.tracker import Tracker
@@ -11,6 +12,7 @@ from sparse_tracker_ros.trackers.tracker import Tracker
 TRACKERS: dict[str, type[Method]] = {
     'fused': Fused,
     'multiscale': Multiscale,
+    'mil': Mil,
 }
 DEFAULT_TRACKER = 'fused'
 

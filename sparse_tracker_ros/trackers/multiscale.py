@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from sparse_tracker_ros.kernels.warp import Region, grey_region, warp_region, warp_windows
+from sparse_tracker_ros.kernels.warp import Region, warp_region, warp_windows
 from sparse_tracker_ros.models.global_templates import GlobalTemplates, train
 from sparse_tracker_ros.models.local_histograms import HistogramSettings, LocalHistograms
 from sparse_tracker_ros.trackers.method import Method
@@ -20,13 +20,13 @@ from sparse_tracker_ros.trackers.particles import (
     MotionOptions,
     draw_moves,
     moved,
+    search_region,
     shifted,
 )
 from sparse_tracker_ros.trackers.workers import Training, Workers
 
 WINDOW = (32, 32)
 CONTEXT = np.array([1, 1, 1.2, 1.2, 1, 1])  # Windows take in the target's outline.
-_ROOM = np.array([1, 1, 1.1, 1.1, 1, 1])  # For the refinements to move in.
 FOREGROUND_COUNT, BACKGROUND_COUNT = 50, 200
 RECENT_FOREGROUND_COUNT, FOREGROUND_PERIOD = 25, 3
 FIRST_FRAME_WEIGHT = 0.3
@@ -86,7 +86,7 @@ class Multiscale(Method):
         halves = [(moved(centre * CONTEXT, draw_moves(self._rng, spread, half - half // 3)),
                    draw_moves(self._rng, spread * REFINEMENT, half // 3))
                   for centre in (pose, shifted(pose, -self._doubtful_move[None])[0])]
-        region = grey_region(image, np.concatenate([poses for poses, _ in halves]) * _ROOM, WINDOW)
+        region = search_region(image, halves, WINDOW)
 
         def search(draws: tuple[np.ndarray, np.ndarray]) -> tuple[float, np.ndarray]:
             poses, refinements = draws

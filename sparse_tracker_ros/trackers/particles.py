@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from sparse_tracker_ros.kernels.jit import kernel
-from sparse_tracker_ros.kernels.warp import HEIGHT, WIDTH
+from sparse_tracker_ros.kernels.warp import HEIGHT, WIDTH, Region, grey_region
 from sparse_tracker_ros.trackers.options import TrackerOptions, option
 
 
@@ -59,6 +59,18 @@ def moved(pose: np.ndarray, moves: np.ndarray) -> np.ndarray:
         poses[index, WIDTH] = pose[WIDTH] * math.exp(moves[index, 2])
         poses[index, HEIGHT] = pose[HEIGHT] * math.exp(moves[index, 2] + moves[index, 3])
     return poses
+
+
+def search_region(image: np.ndarray, halves: list[tuple[np.ndarray, np.ndarray]],
+                  shape: tuple[int, int]) -> Region:
+    """Return the part of the image that each half's (poses, later moves) can reach."""
+    poses = np.concatenate([poses for poses, _ in halves])
+    reach = np.abs(np.concatenate([moves for _, moves in halves])[:, :2]).max(0)
+    # Moving just the outermost poses keeps the mean size, which sets the blur.
+    for axis in (0, 1):
+        poses[poses[:, axis].argmin(), axis] -= reach[axis]
+        poses[poses[:, axis].argmax(), axis] += reach[axis]
+    return grey_region(image, poses, shape)
 
 
 class MatchHistory:

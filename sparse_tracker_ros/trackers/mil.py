@@ -1,0 +1,111 @@
+"""Multiple-instance learning on local sparse codes, with a dynamic and a static classifier.
+
+From Xie, Tan, Chen, Zhang and He, "Multiple instance learning tracking method with local sparse
+representation", IET Computer Vision, 2013. docs/mil.md lists the choices and the departures.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+import math
+
+import numpy as np
+
+from sparse_tracker_ros.kernels.warp import Region, warp_region
+from sparse_tracker_ros.models.mil_bags import NEGATIVES_A_LESSON, BagMemory, draw_bags
+from sparse_tracker_ros.models.mil_classifier import WINDOW, Classifier, train
+from sparse_tracker_ros.trackers.method import Method
+from sparse_tracker_ros.trackers.options import option
+from sparse_tracker_ros.trackers.particles import MotionOptions, draw_moves, moved, search_region
+from sparse_tracker_ros.trackers.workers import Training, Workers
+
+CONTEXT = np.array([1, 1, 1.15, 1.15, 1, 1])  # Windows take in the target's outline.
+FIRST_POSITIVES, FIRST_NEGATIVES = 6, 72
+
+# A third of the particles are drawn around the best of the others, with this share of the spread.
+REFINEMENT = np.array([0.4, 0.4, 0.7, 0.7, 0.7, 0.7])
+LEAP = 2.5  # A third of those others go this much farther in x and y.
+MOMENTUM = 0.5
+VELOCITY_RATE = 0.6
+
+SHORTLIST_SHARE = 0.2
+STATIC_WEIGHT = 0.5
+DYNAMIC_WEIGHT = 1.0
+FINAL_BAG_SIZE = 3
+
+
+@dataclass(frozen=True)
+class MilOptions(MotionOptions):
+    """The options of the `mil` tracker."""
+
+    rotation_noise: float = option(
+        0.01, 'Spread of the particles in angle, in radians a frame.', 0.0, 0.5)
+    skew_noise: float = option(0.001, 'Spread of the particles in skew, a frame.', 0.0, 0.1)
+    particles: int = option(600, 'Candidate windows a frame.', 12, 10000)
+    two_step: bool = option(
+        True, "Let the first frame's classifier judge the adaptive one's best candidates.")
+
+    def turn_noise(self) -> tuple[float, float]:
+        return self.rotation_noise, self.skew_noise
+
+
+class Mil(Method):
+    """The algorithm of the paper's figure 3."""
+
+    Options = MilOptions
+
+    def __init__(self, options: MilOptions, image: np.ndarray, pose: np.ndarray,
+                 rng: np.random.Generator, threads: int) -> None:
+        self._options, self._rng, self._workers = options, rng, Workers(threads)
+        positive, negative = draw_bags(image, pose * CONTEXT, rng, FIRST_POSITIVES, FIRST_NEGATIVES)
+        self._dynamic = Training(self._workers, train(positive[0, :1], positive, negative))
+        self._static = self._dynamic.model
+        self._memory = BagMemory(positive, negative)
+        self._velocity, self._start, self._steps = np.zeros(2), pose, 1.0
+
+    def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
+        """Search twice over, with half of the particles each, and take the better answer."""
+        self._start, self._steps = pose, steps
+        spread = self._options.spread(pose, steps)
+        half = self._options.particles // 2
+        halves = []
+        for _ in range(2):
+            moves = draw_moves(self._rng, spread, half - half // 3)
+            moves[-(len(moves) // 3):, :2] *= LEAP
+            moves[1:, :2] += MOMENTUM * steps * self._velocity
+            halves.append((moved(pose * CONTEXT, moves),
+                           draw_moves(self._rng, spread * REFINEMENT, half // 3)))
+        region = search_region(image, halves, WINDOW)
+
+        def search(draws: tuple[np.ndarray, np.ndarray]) -> tuple[float, np.ndarray]:
+            poses, refinements = draws
+            return self._best(region, moved(self._best(region, poses)[1], refinements))
+
+        return max(self._workers.both(search, halves), key=lambda end: end[0])[1] / CONTEXT
+
+    def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
+        """Line 11: rebuild the dynamic dictionary and classifier, once every five frames."""
+        velocity = (pose - self._start)[:2] / self._steps
+        self._velocity += VELOCITY_RATE * (velocity - self._velocity)
+        self._dynamic.advance(lambda: self._retrain(image, pose))
+
+    def _best(self, region: Region, poses: np.ndarray) -> tuple[float, np.ndarray]:
+        """Lines 7 to 10: return the best bag's score (Eq. 8) and its best instance (Eq. 11)."""
+        windows = warp_region(region, poses, WINDOW)
+        dynamic = self._dynamic.model
+        similarities = dynamic.similarities(windows)
+        scores = dynamic.lone_scores(similarities)
+        shortlist = np.argsort(-scores, kind='stable')[:math.ceil(SHORTLIST_SHARE * len(poses))]
+        judges = [(dynamic, similarities[shortlist], DYNAMIC_WEIGHT)]
+        if self._options.two_step:
+            judges.append((self._static, self._static.similarities(windows[shortlist]), STATIC_WEIGHT))
+
+        scores = sum(w * judge.lone_scores(seen) for judge, seen, w in judges)
+        bag = np.argsort(-scores, kind='stable')[:FINAL_BAG_SIZE]
+        support = sum(w * judge.support_scores(seen[bag]) for judge, seen, w in judges)
+        return (sum(w * judge.bag_score(seen[bag]) for judge, seen, w in judges),
+                poses[shortlist[bag[np.argmax(support)]]])
+
+    def _retrain(self, image: np.ndarray, pose: np.ndarray) -> Generator[None, None, Classifier]:
+        memory = self._memory
+        memory.add(*draw_bags(image, pose * CONTEXT, self._rng, 1, NEGATIVES_A_LESSON))
+        return train(memory.dictionary_sources(), memory.positive, memory.negative)
