@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   A Fast DDS profile for the process that PUBLISHES images. The stock 512 KB segment is smaller
-  than one VGA frame, so frames come late or never. Set both variables to this file's path:
+  than one VGA frame, so frames come late or never. Put this file's path in:
 
     FASTRTPS_DEFAULT_PROFILES_FILE   Humble and Jazzy
     FASTDDS_DEFAULT_PROFILES_FILE    Kilted and later
