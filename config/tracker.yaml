@@ -61,15 +61,15 @@
       # While lost, stop learning and search the whole image for the target.
       recover: true
       # Spread of the particles in x and y, in pixels a frame. (0.0 to 1000.0)
-      position_noise: 9.0
+      position_noise: 3.0
       # The same as a share of the target's size; the larger of the two is used. (0.0 to 2.0)
-      position_share: 0.08
+      position_share: 0.07
       # Spread of the particles in size, as a share of it a frame. (0.0 to 0.2)
-      scale_noise: 0.01
+      scale_noise: 0.02
       # Spread of the particles in height alone, as a share of it a frame. (0.0 to 0.2)
       aspect_noise: 0.004
       # Spread of the particles in angle, in radians a frame. (0.0 to 0.5)
-      rotation_noise: 0.01
+      rotation_noise: 0.02
       # Spread of the particles in skew, a frame. (0.0 to 0.1)
       skew_noise: 0.001
       # Candidate windows a frame. (12 to 10000)

@@ -10,13 +10,13 @@ from sparse_tracker_ros.models.mil_classifier import WINDOW
 
 POSITIVE_BAG_SIZE, NEGATIVE_BAG_SIZE = 3, 2
 # Lengths are shares of the window's side.
-BAG_RADIUS = 0.04
-NEGATIVE_RING = (0.12, 0.65)
+BAG_RADIUS = 0.045
+NEGATIVE_RING = (0.2, 0.85)
 WRONG_SIZE_SHARE = 0.15  # Of the negative bags: on the target, but too large or too small.
 
 NEGATIVES_A_LESSON = 16
-REMEMBERED_LESSONS = 6
-REMEMBERED_POSITIVES = 26
+REMEMBERED_LESSONS = 5
+REMEMBERED_POSITIVES = 36
 _GOLDEN_ANGLE = 2.4
 
 
@@ -56,7 +56,8 @@ class BagMemory:
         self._negatives.append(negative)
         self.positive = np.concatenate([self.positive, positive])
         if len(self.positive) > REMEMBERED_POSITIVES:
-            looks = unit_rows(self.positive[:-1, 0].reshape(len(self.positive) - 1, -1).copy(), True)
+            earlier = self.positive[:-1, 0].copy()
+            looks = unit_rows(earlier.reshape(len(earlier), -1), True)
             likeness = np.tril(np.einsum('ik,jk->ij', looks, looks), -1).max(1)
             self.positive = np.delete(self.positive, 1 + likeness[1:].argmax(), 0)
 

@@ -21,7 +21,7 @@ CORNERS = patch_grid(*WINDOW, PATCH_SIZE, 4)
 CODING_PENALTY = 0.15
 MAX_ATOMS = 3
 KERNEL_WIDTH = 3.0  # σ², where squared distances run from 0 to 2.
-SVM_PENALTY = 0.1  # λ in Eq. 6, where C₁ = C₂ = 1.
+SVM_PENALTY = 0.1  # λ in Eq. 6.
 
 
 class Classifier(NamedTuple):
@@ -59,7 +59,7 @@ def train(sources: np.ndarray, positive: np.ndarray,
     would not compare with new ones.
     """
     trivial = np.eye(PATCH_SIZE**2, dtype=np.float32)
-    atoms = np.concatenate([extract_patches(sources, CORNERS, PATCH_SIZE, True), trivial, -trivial])
+    atoms = np.concatenate([_patches(sources), trivial, -trivial])
     dictionary = Lasso(atoms, CODING_PENALTY, True, MAX_ATOMS)
     yield
     windows = np.concatenate([bags.reshape(-1, *WINDOW) for bags in (positive, negative)])
@@ -74,7 +74,7 @@ def train(sources: np.ndarray, positive: np.ndarray,
         for part, bags in zip(parts, (positive, negative), strict=True)]))
     yield
     labels = np.repeat([1.0, -1.0], [len(positive), len(negative)])
-    weights, bias = fit_svm(features, labels, np.ones(len(labels)), SVM_PENALTY)
+    weights, bias = fit_svm(features, labels, SVM_PENALTY)
     yield
     chosen = np.flatnonzero(weights)
     rows = (chosen[:, None] * len(CORNERS) + np.arange(len(CORNERS))).ravel()
@@ -82,11 +82,15 @@ def train(sources: np.ndarray, positive: np.ndarray,
     return Classifier(dictionary, instances, weights[chosen].astype(np.float32), bias)
 
 
+def _patches(windows: np.ndarray) -> np.ndarray:
+    return extract_patches(windows, CORNERS, PATCH_SIZE, True)
+
+
 def _encode(dictionary: Lasso, windows: np.ndarray) -> Codes:
     """Eq. 5 and 12, in their penalised form."""
-    codes = dictionary.encode(extract_patches(windows, CORNERS, PATCH_SIZE, True))
-    return codes._replace(weights=unit_rows(codes.weights.reshape(len(windows), -1), False).reshape(
-        codes.weights.shape))
+    codes = dictionary.encode(_patches(windows))
+    instances = unit_rows(codes.weights.reshape(len(windows), -1), False)
+    return codes._replace(weights=instances.reshape(codes.weights.shape))
 
 
 def _similarity(cosines: np.ndarray) -> np.ndarray:
@@ -104,7 +108,8 @@ def _as_columns(atoms: np.ndarray, weights: np.ndarray, patches: int,
     width = max(-(-len(atoms) // patches // (2 * LANES)), 1) * 2 * LANES
     columns = aligned_zeros(patches * atom_count, width)
     rows, slots = np.nonzero(weights)
-    columns[rows % patches * atom_count + atoms[rows, slots], rows // patches] = weights[rows, slots]
+    instances, places = np.divmod(rows, patches)
+    columns[places * atom_count + atoms[rows, slots], instances] = weights[rows, slots]
     return columns
 
 

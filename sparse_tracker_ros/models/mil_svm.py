@@ -1,8 +1,8 @@
-"""The 1-norm support vector machine: Eq. 6 of the MIL paper.
+"""The 1-norm support vector machine: Eq. 6 of the MIL paper, with C₁ = C₂ = 1.
 
-    minimise  penalty·‖w‖₁ + Σ costᵢ·max(0, 1 − labelᵢ·(featuresᵢ·w + b))
+    minimise  penalty·‖w‖₁ + Σ max(0, 1 − labelᵢ·(featuresᵢ·w + b))
 
-Its dual maximises Σ αᵢ subject to 0 ≤ αᵢ ≤ costᵢ, |Σ αᵢ·labelᵢ·featuresᵢ| ≤ penalty for each
+Its dual maximises Σ αᵢ subject to 0 ≤ αᵢ ≤ 1, |Σ αᵢ·labelᵢ·featuresᵢ| ≤ penalty for each
 feature, and Σ αᵢ·labelᵢ = 0. Every variable there has two bounds and α = 0 is feasible, so a dense
 simplex needs no first phase, and is many times faster at this size than a general solver.
 """
@@ -14,15 +14,14 @@ from sparse_tracker_ros.kernels.jit import kernel
 _TOLERANCE = 1e-9
 
 
-def fit_svm(features: np.ndarray, labels: np.ndarray, costs: np.ndarray,
-            penalty: float) -> tuple[np.ndarray, float]:
+def fit_svm(features: np.ndarray, labels: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
     """Return w and b for (samples, features) `features` and labels of ±1."""
     samples, count = features.shape
     tableau = np.ones((samples, count + 2))
     tableau[:, :count] = features
     tableau[:, :count + 1] *= labels[:, None]
     # The variables are each α, each feature's sum, and the labels' sum.
-    upper = np.concatenate([costs, np.full(count, penalty), [0.0]])
+    upper = np.concatenate([np.ones(samples), np.full(count, penalty), [0.0]])
     lower = np.concatenate([np.zeros(samples), -upper[samples:]])
     held, basic = np.arange(samples), np.arange(samples, len(upper))
     _maximise(tableau, lower, upper, np.zeros(len(upper)), held, basic)

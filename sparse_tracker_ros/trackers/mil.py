@@ -15,10 +15,17 @@ from sparse_tracker_ros.models.mil_bags import NEGATIVES_A_LESSON, BagMemory, dr
 from sparse_tracker_ros.models.mil_classifier import WINDOW, Classifier, train
 from sparse_tracker_ros.trackers.method import Method
 from sparse_tracker_ros.trackers.options import option
-from sparse_tracker_ros.trackers.particles import MotionOptions, draw_moves, moved, search_region
+from sparse_tracker_ros.trackers.particles import (
+    Draws,
+    MotionOptions,
+    best_of_halves,
+    draw_moves,
+    motion_default,
+    moved,
+)
 from sparse_tracker_ros.trackers.workers import Training, Workers
 
-CONTEXT = np.array([1, 1, 1.15, 1.15, 1, 1])  # Windows take in the target's outline.
+CONTEXT = np.array([1, 1, 1.1, 1.1, 1, 1])  # Windows take in the target's outline.
 FIRST_POSITIVES, FIRST_NEGATIVES = 6, 72
 
 # A third of the particles are drawn around the best of the others, with this share of the spread.
@@ -26,10 +33,11 @@ REFINEMENT = np.array([0.4, 0.4, 0.7, 0.7, 0.7, 0.7])
 LEAP = 2.5  # A third of those others go this much farther in x and y.
 MOMENTUM = 0.5
 VELOCITY_RATE = 0.6
+# The share of the winner's move that is taken. Size and angle are noisy, and errors in them last.
+RESPONSE = np.array([1, 1, 0.4, 0.4, 0.4, 0.4])
 
 SHORTLIST_SHARE = 0.2
-STATIC_WEIGHT = 0.5
-DYNAMIC_WEIGHT = 1.0
+STATIC_WEIGHT = 0.3
 FINAL_BAG_SIZE = 3
 
 
@@ -37,8 +45,11 @@ FINAL_BAG_SIZE = 3
 class MilOptions(MotionOptions):
     """The options of the `mil` tracker."""
 
+    position_noise: float = motion_default('position_noise', 3.0)
+    position_share: float = motion_default('position_share', 0.07)
+    scale_noise: float = motion_default('scale_noise', 0.02)
     rotation_noise: float = option(
-        0.01, 'Spread of the particles in angle, in radians a frame.', 0.0, 0.5)
+        0.02, 'Spread of the particles in angle, in radians a frame.', 0.0, 0.5)
     skew_noise: float = option(0.001, 'Spread of the particles in skew, a frame.', 0.0, 0.1)
     particles: int = option(600, 'Candidate windows a frame.', 12, 10000)
     two_step: bool = option(
@@ -56,7 +67,8 @@ class Mil(Method):
     def __init__(self, options: MilOptions, image: np.ndarray, pose: np.ndarray,
                  rng: np.random.Generator, threads: int) -> None:
         self._options, self._rng, self._workers = options, rng, Workers(threads)
-        positive, negative = draw_bags(image, pose * CONTEXT, rng, FIRST_POSITIVES, FIRST_NEGATIVES)
+        positive, negative = draw_bags(
+            image, pose * CONTEXT, rng, FIRST_POSITIVES, FIRST_NEGATIVES)
         self._dynamic = Training(self._workers, train(positive[0, :1], positive, negative))
         self._static = self._dynamic.model
         self._memory = BagMemory(positive, negative)
@@ -72,21 +84,20 @@ class Mil(Method):
             moves = draw_moves(self._rng, spread, half - half // 3)
             moves[-(len(moves) // 3):, :2] *= LEAP
             moves[1:, :2] += MOMENTUM * steps * self._velocity
-            halves.append((moved(pose * CONTEXT, moves),
-                           draw_moves(self._rng, spread * REFINEMENT, half // 3)))
-        region = search_region(image, halves, WINDOW)
-
-        def search(draws: tuple[np.ndarray, np.ndarray]) -> tuple[float, np.ndarray]:
-            poses, refinements = draws
-            return self._best(region, moved(self._best(region, poses)[1], refinements))
-
-        return max(self._workers.both(search, halves), key=lambda end: end[0])[1] / CONTEXT
+            halves.append(Draws(moved(pose * CONTEXT, moves),
+                                draw_moves(self._rng, spread * REFINEMENT, half // 3)))
+        _, best = best_of_halves(self._search, halves, image, WINDOW, self._workers)
+        return pose + RESPONSE * (best / CONTEXT - pose)
 
     def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
         """Line 11: rebuild the dynamic dictionary and classifier, once every five frames."""
         velocity = (pose - self._start)[:2] / self._steps
         self._velocity += VELOCITY_RATE * (velocity - self._velocity)
         self._dynamic.advance(lambda: self._retrain(image, pose))
+
+    def _search(self, region: Region, draws: Draws) -> tuple[float, np.ndarray]:
+        _, best = self._best(region, draws.poses)
+        return self._best(region, moved(best, draws.refinements))
 
     def _best(self, region: Region, poses: np.ndarray) -> tuple[float, np.ndarray]:
         """Lines 7 to 10: return the best bag's score (Eq. 8) and its best instance (Eq. 11)."""
@@ -95,15 +106,13 @@ class Mil(Method):
         similarities = dynamic.similarities(windows)
         scores = dynamic.lone_scores(similarities)
         shortlist = np.argsort(-scores, kind='stable')[:math.ceil(SHORTLIST_SHARE * len(poses))]
-        judges = [(dynamic, similarities[shortlist], DYNAMIC_WEIGHT)]
+        scores, similarities = scores[shortlist], similarities[shortlist]
         if self._options.two_step:
-            judges.append((self._static, self._static.similarities(windows[shortlist]), STATIC_WEIGHT))
-
-        scores = sum(w * judge.lone_scores(seen) for judge, seen, w in judges)
+            static = self._static
+            scores += STATIC_WEIGHT * static.lone_scores(static.similarities(windows[shortlist]))
         bag = np.argsort(-scores, kind='stable')[:FINAL_BAG_SIZE]
-        support = sum(w * judge.support_scores(seen[bag]) for judge, seen, w in judges)
-        return (sum(w * judge.bag_score(seen[bag]) for judge, seen, w in judges),
-                poses[shortlist[bag[np.argmax(support)]]])
+        best = bag[dynamic.support_scores(similarities[bag]).argmax()]
+        return dynamic.bag_score(similarities[bag]), poses[shortlist[best]]
 
     def _retrain(self, image: np.ndarray, pose: np.ndarray) -> Generator[None, None, Classifier]:
         memory = self._memory

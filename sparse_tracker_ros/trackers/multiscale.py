@@ -16,11 +16,12 @@ from sparse_tracker_ros.models.local_histograms import HistogramSettings, LocalH
 from sparse_tracker_ros.trackers.method import Method
 from sparse_tracker_ros.trackers.options import option
 from sparse_tracker_ros.trackers.particles import (
+    Draws,
     MatchHistory,
     MotionOptions,
+    best_of_halves,
     draw_moves,
     moved,
-    search_region,
     shifted,
 )
 from sparse_tracker_ros.trackers.workers import Training, Workers
@@ -83,19 +84,10 @@ class Multiscale(Method):
         spread = self._options.spread(pose, steps)
         half = self._options.particles // 2
         # An occluder drags the box along with it, so one half stays where the match was last good.
-        halves = [(moved(centre * CONTEXT, draw_moves(self._rng, spread, half - half // 3)),
-                   draw_moves(self._rng, spread * REFINEMENT, half // 3))
+        halves = [Draws(moved(centre * CONTEXT, draw_moves(self._rng, spread, half - half // 3)),
+                        draw_moves(self._rng, spread * REFINEMENT, half // 3))
                   for centre in (pose, shifted(pose, -self._doubtful_move[None])[0])]
-        region = search_region(image, halves, WINDOW)
-
-        def search(draws: tuple[np.ndarray, np.ndarray]) -> tuple[float, np.ndarray]:
-            poses, refinements = draws
-            best, _, confidence = self._best(region, poses, True)
-            # H has seen no window of a wrong size, and given a say in it, lets the box swell.
-            best, similarity, _ = self._best(region, moved(best, refinements), False)
-            return similarity * confidence, best
-
-        self._likelihood, best = max(self._workers.both(search, halves), key=lambda end: end[0])
+        self._likelihood, best = best_of_halves(self._search, halves, image, WINDOW, self._workers)
         return best / CONTEXT
 
     def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
@@ -118,6 +110,12 @@ class Multiscale(Method):
             goal = current + FIRST_FRAME_WEIGHT * (self._first[scale] - current)
             self._template[scale] += np.float32(TEMPLATE_RATE) * clean * (
                 goal - self._template[scale])
+
+    def _search(self, region: Region, draws: Draws) -> tuple[float, np.ndarray]:
+        best, _, confidence = self._best(region, draws.poses, use_global=True)
+        # H has seen no window of a wrong size, and given a say in it, lets the box swell.
+        best, similarity, _ = self._best(region, moved(best, draws.refinements), use_global=False)
+        return similarity * confidence, best
 
     def _best(self, region: Region, poses: np.ndarray,
               use_global: bool) -> tuple[np.ndarray, float, float]:

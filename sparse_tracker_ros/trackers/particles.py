@@ -1,13 +1,16 @@
-"""The motion model that both papers use: a Gaussian random walk of the pose."""
+"""The particles of both papers: a Gaussian random walk of the pose, searched in two halves."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparse_tracker_ros.kernels.jit import kernel
-from sparse_tracker_ros.kernels.warp import HEIGHT, WIDTH, Region, grey_region
+from sparse_tracker_ros.kernels.warp import HEIGHT, WIDTH, Region, X, Y, grey_region
 from sparse_tracker_ros.trackers.options import TrackerOptions, option
+from sparse_tracker_ros.trackers.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class MotionOptions(TrackerOptions):
     def turn_noise(self) -> tuple[float, float]:
         """Return the deviations of angle and skew."""
         return 0.0, 0.0
+
+
+def motion_default(name: str, default: float) -> Any:
+    """Declare one of `MotionOptions` again in a subclass, with another default."""
+    return field(default=default, metadata=MotionOptions.__dataclass_fields__[name].metadata)
 
 
 def draw_moves(rng: np.random.Generator, spread: np.ndarray, count: int) -> np.ndarray:
@@ -61,16 +69,24 @@ def moved(pose: np.ndarray, moves: np.ndarray) -> np.ndarray:
     return poses
 
 
-def search_region(image: np.ndarray, halves: list[tuple[np.ndarray, np.ndarray]],
-                  shape: tuple[int, int]) -> Region:
-    """Return the part of the image that each half's (poses, later moves) can reach."""
-    poses = np.concatenate([poses for poses, _ in halves])
-    reach = np.abs(np.concatenate([moves for _, moves in halves])[:, :2]).max(0)
-    # Moving just the outermost poses keeps the mean size, which sets the blur.
-    for axis in (0, 1):
+class Draws(NamedTuple):
+    """Half of a frame's particles: poses, and the moves to try from the best of them."""
+
+    poses: np.ndarray
+    refinements: np.ndarray
+
+
+def best_of_halves(search: Callable[[Region, Draws], tuple[float, np.ndarray]],
+                   halves: list[Draws], image: np.ndarray, shape: tuple[int, int],
+                   workers: Workers) -> tuple[float, np.ndarray]:
+    """Search each half for a (score, pose), on windows of `shape`, and return the higher."""
+    poses = np.concatenate([draws.poses for draws in halves])
+    reach = np.abs(np.concatenate([draws.refinements for draws in halves])[:, :2]).max(0)
+    for axis in (X, Y):
         poses[poses[:, axis].argmin(), axis] -= reach[axis]
         poses[poses[:, axis].argmax(), axis] += reach[axis]
-    return grey_region(image, poses, shape)
+    region = grey_region(image, poses, shape)
+    return max(workers.both(lambda draws: search(region, draws), halves), key=lambda end: end[0])
 
 
 class MatchHistory:
