@@ -47,6 +47,7 @@ def test_real_patches_reach_scikit_learns_objective(size, zero_mean, positive):
 
 
 @pytest.mark.parametrize('positive', [False, True])
+@pytest.mark.filterwarnings('ignore:Objective did not converge')  # For the blank signal.
 def test_flat_patches_and_duplicate_atoms(positive):
     rng = np.random.default_rng(0)
     flat, blank = np.full((1, 16), 0.25, np.float32), np.zeros((1, 16), np.float32)

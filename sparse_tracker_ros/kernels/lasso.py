@@ -5,7 +5,7 @@ each looks for its next atom with the atoms across the SIMD lanes, and then all 
 linear systems are solved at once, one in each lane. No signal's result depends on its neighbours.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -310,7 +310,8 @@ def _solve(signals: np.ndarray, columns: np.ndarray, gram: np.ndarray, penalty: 
         _multiply(signals, first, count, columns, correlations)
         for lane in range(LANES):
             notes[_STATE, lane] = _ADD if lane < count else _DONE
-        used = freed = np.int64(0)
+        used: Any = np.int64(0)  # Numba would compile each callee again for a literal 0.
+        freed = used
         for _ in range(8 * slots + 16):  # Never reached, unless rounding makes a cycle.
             _find_atoms(correlations, gram, penalty, positive, used, active, weights, gradients,
                         notes)

@@ -11,8 +11,8 @@ from sparse_tracker_ros.models.mil_classifier import WINDOW
 POSITIVE_BAG_SIZE, NEGATIVE_BAG_SIZE = 3, 2
 # Lengths are shares of the window's side.
 BAG_RADIUS = 0.045
-NEGATIVE_RING = (0.2, 0.85)
-WRONG_SIZE_SHARE = 0.15  # Of the negative bags: on the target, but too large or too small.
+NEGATIVE_RING = (0.17, 0.8)
+WRONG_SIZE_SHARE = 0.125  # Of the negative bags: on the target, but too large or too small.
 
 NEGATIVES_A_LESSON = 16
 REMEMBERED_LESSONS = 5

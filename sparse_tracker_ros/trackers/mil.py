@@ -25,20 +25,20 @@ from sparse_tracker_ros.trackers.particles import (
 )
 from sparse_tracker_ros.trackers.workers import Training, Workers
 
-CONTEXT = np.array([1, 1, 1.1, 1.1, 1, 1])  # Windows take in the target's outline.
+CONTEXT = np.array([1, 1, 1.05, 1.05, 1, 1])  # Windows take in the target's outline.
 FIRST_POSITIVES, FIRST_NEGATIVES = 6, 72
 
 # A third of the particles are drawn around the best of the others, with this share of the spread.
 REFINEMENT = np.array([0.4, 0.4, 0.7, 0.7, 0.7, 0.7])
-LEAP = 2.5  # A third of those others go this much farther in x and y.
-MOMENTUM = 0.5
+LEAP = 2.0  # A third of those others go this much farther in x and y.
+MOMENTUM = 0.4
 VELOCITY_RATE = 0.6
 # The share of the winner's move that is taken. Size and angle are noisy, and errors in them last.
 RESPONSE = np.array([1, 1, 0.4, 0.4, 0.4, 0.4])
 
 SHORTLIST_SHARE = 0.2
 STATIC_WEIGHT = 0.3
-FINAL_BAG_SIZE = 3
+FINAL_BAG_SIZE = 2
 
 
 @dataclass(frozen=True)
