@@ -61,9 +61,9 @@
       # While lost, stop learning and search the whole image for the target.
       recover: true
       # Spread of the particles in x and y, in pixels a frame. (0.0 to 1000.0)
-      position_noise: 3.0
+      position_noise: 2.5
       # The same as a share of the target's size; the larger of the two is used. (0.0 to 2.0)
-      position_share: 0.07
+      position_share: 0.06
       # Spread of the particles in size, as a share of it a frame. (0.0 to 0.2)
       scale_noise: 0.02
       # Spread of the particles in height alone, as a share of it a frame. (0.0 to 0.2)

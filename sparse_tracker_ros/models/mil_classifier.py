@@ -19,7 +19,7 @@ WINDOW = (20, 16)
 PATCH_SIZE = 4
 CORNERS = patch_grid(*WINDOW, PATCH_SIZE, 4)
 CODING_PENALTY = 0.15
-MAX_ATOMS = 3
+MAX_ATOMS = 4
 KERNEL_WIDTH = 4.0  # σ², where squared distances run from 0 to 2.
 SVM_PENALTY = 0.1  # λ in Eq. 6.
 
@@ -61,7 +61,6 @@ def train(sources: np.ndarray, positive: np.ndarray,
     trivial = np.eye(PATCH_SIZE**2, dtype=np.float32)
     atoms = np.concatenate([_patches(sources), trivial, -trivial])
     dictionary = Lasso(atoms, CODING_PENALTY, True, MAX_ATOMS)
-    yield
     windows = np.concatenate([bags.reshape(-1, *WINDOW) for bags in (positive, negative)])
     codes = _encode(dictionary, windows)
     yield
@@ -75,7 +74,6 @@ def train(sources: np.ndarray, positive: np.ndarray,
     yield
     labels = np.repeat([1.0, -1.0], [len(positive), len(negative)])
     weights, bias = fit_svm(features, labels, SVM_PENALTY)
-    yield
     chosen = np.flatnonzero(weights)
     rows = (chosen[:, None] * len(CORNERS) + np.arange(len(CORNERS))).ravel()
     instances = _as_columns(codes.atoms[rows], codes.weights[rows], len(CORNERS), len(atoms))

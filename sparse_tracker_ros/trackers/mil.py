@@ -7,6 +7,7 @@ representation", IET Computer Vision, 2013. docs/mil.md lists the choices and th
 from collections.abc import Generator
 from dataclasses import dataclass
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,14 +30,15 @@ CONTEXT = np.array([1, 1, 1.05, 1.05, 1, 1])  # Windows take in the target's out
 FIRST_POSITIVES, FIRST_NEGATIVES = 6, 72
 
 # A third of the particles are drawn around the best of the others, with this share of the spread.
-REFINEMENT = np.array([0.4, 0.4, 0.7, 0.7, 0.7, 0.7])
-LEAP = 2.0  # A third of those others go this much farther in x and y.
+REFINEMENT = np.array([0.6, 0.6, 1, 1, 1, 1])
+LEAP = 2.5  # A third of those others go this much farther in x and y.
 MOMENTUM = 0.4
 VELOCITY_RATE = 0.6
 # The share of the winner's move that is taken. Size and angle are noisy, and errors in them last.
 RESPONSE = np.array([1, 1, 0.4, 0.4, 0.4, 0.4])
 
-SHORTLIST_SHARE = 0.2
+ROUGH_SHORTLIST, FINE_SHORTLIST = 0.25, 0.12
+ACCEPTED = -0.2  # A dynamic score. Training puts the target at 1 and the background at -1.
 STATIC_WEIGHT = 0.3
 FINAL_BAG_SIZE = 2
 
@@ -45,8 +47,8 @@ FINAL_BAG_SIZE = 2
 class MilOptions(MotionOptions):
     """The options of the `mil` tracker."""
 
-    position_noise: float = motion_default('position_noise', 3.0)
-    position_share: float = motion_default('position_share', 0.07)
+    position_noise: float = motion_default('position_noise', 2.5)
+    position_share: float = motion_default('position_share', 0.06)
     scale_noise: float = motion_default('scale_noise', 0.02)
     rotation_noise: float = option(
         0.02, 'Spread of the particles in angle, in radians a frame.', 0.0, 0.5)
@@ -57,6 +59,15 @@ class MilOptions(MotionOptions):
 
     def turn_noise(self) -> tuple[float, float]:
         return self.rotation_noise, self.skew_noise
+
+
+class _Shortlist(NamedTuple):
+    """The dynamic classifier's best candidates, best first."""
+
+    poses: np.ndarray
+    similarities: np.ndarray
+    dynamic_scores: np.ndarray
+    static_scores: np.ndarray
 
 
 class Mil(Method):
@@ -90,29 +101,35 @@ class Mil(Method):
         return pose + RESPONSE * (best / CONTEXT - pose)
 
     def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
-        """Line 11: rebuild the dynamic dictionary and classifier, once every five frames."""
+        """Line 11: rebuild the dynamic dictionary and classifier, once every three frames."""
         velocity = (pose - self._start)[:2] / self._steps
         self._velocity += VELOCITY_RATE * (velocity - self._velocity)
         self._dynamic.advance(lambda: self._retrain(image, pose))
 
     def _search(self, region: Region, draws: Draws) -> tuple[float, np.ndarray]:
-        _, best = self._best(region, draws.poses)
-        return self._best(region, moved(best, draws.refinements))
+        """Lines 7 to 10: return the best bag's score (Eq. 8) and support instance (Eq. 11)."""
+        rough = self._shortlist(region, draws.poses, ROUGH_SHORTLIST)
+        # An occluder that stays put soon scores higher than the target ever did. So among the
+        # places that the dynamic classifier accepts, the static one decides.
+        best = (np.minimum(rough.dynamic_scores, ACCEPTED) + rough.static_scores).argmax()
 
-    def _best(self, region: Region, poses: np.ndarray) -> tuple[float, np.ndarray]:
-        """Lines 7 to 10: return the best bag's score (Eq. 8) and its best instance (Eq. 11)."""
+        fine = self._shortlist(region, moved(rough.poses[best], draws.refinements), FINE_SHORTLIST)
+        static_scores = STATIC_WEIGHT * fine.static_scores
+        bag = np.argsort(-fine.dynamic_scores - static_scores, kind='stable')[:FINAL_BAG_SIZE]
+        dynamic, similarities = self._dynamic.model, fine.similarities[bag]
+        best = bag[dynamic.support_scores(similarities).argmax()]
+        return dynamic.bag_score(similarities) + static_scores[best], fine.poses[best]
+
+    def _shortlist(self, region: Region, poses: np.ndarray, share: float) -> _Shortlist:
+        """Step one picks a share of the poses, and step two scores those too."""
         windows = warp_region(region, poses, WINDOW)
-        dynamic = self._dynamic.model
+        dynamic, static = self._dynamic.model, self._static
         similarities = dynamic.similarities(windows)
         scores = dynamic.lone_scores(similarities)
-        shortlist = np.argsort(-scores, kind='stable')[:math.ceil(SHORTLIST_SHARE * len(poses))]
-        scores, similarities = scores[shortlist], similarities[shortlist]
-        if self._options.two_step:
-            static = self._static
-            scores += STATIC_WEIGHT * static.lone_scores(static.similarities(windows[shortlist]))
-        bag = np.argsort(-scores, kind='stable')[:FINAL_BAG_SIZE]
-        best = bag[dynamic.support_scores(similarities[bag]).argmax()]
-        return dynamic.bag_score(similarities[bag]), poses[shortlist[best]]
+        chosen = np.argsort(-scores, kind='stable')[:math.ceil(share * len(poses))]
+        static_scores = (static.lone_scores(static.similarities(windows[chosen]))
+                         if self._options.two_step else np.zeros(len(chosen)))
+        return _Shortlist(poses[chosen], similarities[chosen], scores[chosen], static_scores)
 
     def _retrain(self, image: np.ndarray, pose: np.ndarray) -> Generator[None, None, Classifier]:
         memory = self._memory
