@@ -1,8 +1,9 @@
 """Boxes in pixels. Pixel (0, 0) covers the square from (0, 0) to (1, 1)."""
 
+from collections.abc import Iterable
 import math
 import re
-from typing import Iterable, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -37,7 +37,8 @@ def halved(planes: np.ndarray) -> np.ndarray:
     out = np.empty((count, rows // 2, columns // 2), np.float32)
     for plane in range(count):
         for row in range(rows // 2):
-            upper, lower, line = planes[plane, 2 * row], planes[plane, 2 * row + 1], out[plane, row]
+            upper, lower = planes[plane, 2 * row], planes[plane, 2 * row + 1]
+            line = out[plane, row]
             for x in range(columns // 2):
                 line[x] = np.float32(0.25) * (
                     upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1])
@@ -81,7 +82,8 @@ def _binned_gradients(window: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
         left, right = flat[channel, columns - 1:], flat[channel, columns + 1:]
         above, below = flat[channel], flat[channel, 2 * columns:]
         for at in range(inner):
-            x, y, old_x, old_y = right[at] - left[at], below[at] - above[at], best_x[at], best_y[at]
+            x, y = right[at] - left[at], below[at] - above[at]
+            old_x, old_y = best_x[at], best_y[at]
             stronger = x * x + y * y > old_x * old_x + old_y * old_y
             best_x[at] = x if stronger else old_x
             best_y[at] = y if stronger else old_y
@@ -128,8 +130,8 @@ def _pool_votes(bins: np.ndarray, lower: np.ndarray, upper: np.ndarray, cells: n
             left = column * CELL - CELL // 2
             for x in range(max(left, 0), min(left + 2 * CELL, width)):
                 weight = np.float32(1 - abs(x - left + 0.5 - CELL) / CELL)
-                for slot in range(_SLOTS):
-                    across[slot] += weight * near[np.uint32(x * _SLOTS) + np.uint64(slot)]
+                for lane in range(_SLOTS):
+                    across[lane] += weight * near[np.uint32(x * _SLOTS) + np.uint64(lane)]
             across[0] += across[ORIENTATIONS]
             for orientation in range(ORIENTATIONS):
                 cells[orientation, row, column] = across[orientation]

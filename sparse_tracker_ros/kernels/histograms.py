@@ -15,15 +15,22 @@ _SHADES = 4
 
 @kernel
 def pool_codes(atoms: np.ndarray, weights: np.ndarray, blocks: np.ndarray,
-               pooled: np.ndarray) -> None:
-    """Add each patch's non-negative code, scaled to sum to 1, to its block's row of `pooled`."""
+               pooled: np.ndarray, total: float) -> None:
+    """Sum non-negative codes into their blocks' rows of `pooled`, which comes to `total`.
+
+    Every patch counts the same, except that a blank one has no code and does not count.
+    """
+    coded = 0
+    for patch in range(len(blocks)):
+        coded += weights[patch, 0] > 0
     for patch in range(len(blocks)):
         mass = np.float32(0)
         for slot in range(weights.shape[1]):
             mass += weights[patch, slot]
+        scale = np.float32(total / (coded * mass))
         for slot in range(weights.shape[1]):
             if weights[patch, slot] > 0:
-                pooled[blocks[patch], int(atoms[patch, slot])] += weights[patch, slot] / mass
+                pooled[blocks[patch], atoms[patch, slot]] += weights[patch, slot] * scale
 
 
 @kernel
@@ -51,8 +58,9 @@ def colour_stripes(planes: np.ndarray) -> np.ndarray:
         for x in range(columns):
             weight = row_weight * ((x + 1) * (columns - x))**2 / columns**4
             mass += weight
-            _vote(histograms[0], stripe, blue[y, x] * top, green[y, x] * top, red[y, x] * top, weight)
-            b, g, r = blue[y, x] * gain_b, green[y, x] * gain_g, red[y, x] * gain_r
+            b, g, r = blue[y, x], green[y, x], red[y, x]
+            _vote(histograms[0], stripe, b * top, g * top, r * top, weight)
+            b, g, r = b * gain_b, g * gain_g, r * gain_r
             light = (b + g + r) / 3
             _vote(histograms[1], stripe,
                   min(max(0.5 + (light - mean) / spread, 0.0), 1.0) * (_SHADES - 1),

@@ -1,6 +1,7 @@
 """The one way that kernels are compiled."""
 
-from typing import Any, Callable, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numba
 

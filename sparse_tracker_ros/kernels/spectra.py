@@ -80,30 +80,29 @@ def inner_product(first: np.ndarray, second: np.ndarray) -> float:
     for start in range(0, len(a), columns):
         for at in (start, start + columns - 1):
             total -= a[at].real * b[at].real + a[at].imag * b[at].imag
-    return total / (rows * 2 * (columns - 1))
+    return float(total) / (rows * 2 * (columns - 1))
 
 
 @kernel
-def climb_peak(spectrum: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
-    """Return x, y and height of the peak near (x, y), by Newton's method on the Fourier series."""
+def climb_peak(spectrum: np.ndarray, x: float, y: float) -> tuple[float, float]:
+    """Return the peak near (x, y), by Newton's method on the Fourier series."""
     rows, half = spectrum.shape
     columns = 2 * (half - 1)
     waves = np.empty(half - 1, np.complex128)
-    height = 0.0
     for _ in range(_NEWTON_ROUNDS):
         for column in range(half - 1):
             phase = 2 * math.pi * column * x / columns
             waves[column] = min(column + 1, 2) * complex(math.cos(phase), math.sin(phase))
-        height = slope_x = slope_y = bend_x = bend_y = bend_xy = 0.0
+        slope_x = slope_y = bend_x = bend_y = bend_xy = 0.0
         for row in range(1 - rows // 2, rows // 2):
             plain = once = twice = 0j
             for column in range(half - 1):
-                term, rate_x = spectrum[row, column] * waves[column], 2 * math.pi * column / columns
+                term = spectrum[row, column] * waves[column]
+                rate_x = 2 * math.pi * column / columns
                 plain, once, twice = plain + term, once + term * rate_x, twice + term * rate_x**2
             rate_y = 2 * math.pi * row / rows
             wave = complex(math.cos(rate_y * y), math.sin(rate_y * y))
             plain, once, twice = plain * wave, once * wave, twice * wave
-            height += plain.real
             slope_x, slope_y = slope_x - once.imag, slope_y - rate_y * plain.imag
             bend_x, bend_y = bend_x - twice.real, bend_y - rate_y**2 * plain.real
             bend_xy -= rate_y * once.real
@@ -114,7 +113,7 @@ def climb_peak(spectrum: np.ndarray, x: float, y: float) -> tuple[float, float, 
         step_y = (bend_xy * slope_x - bend_x * slope_y) / determinant
         x += min(max(step_x, -_MAX_NEWTON_STEP), _MAX_NEWTON_STEP)
         y += min(max(step_y, -_MAX_NEWTON_STEP), _MAX_NEWTON_STEP)
-    return x, y, height / (rows * columns)
+    return x, y
 
 
 @kernel

@@ -14,6 +14,7 @@ from sparse_tracker_ros.kernels.jit import kernel
 
 X, Y, WIDTH, HEIGHT, ANGLE, SKEW = range(6)
 
+LUMA = (np.float32(0.114), np.float32(0.587), np.float32(0.299))  # Of blue, green and red.
 MAX_TAPS = 4
 MAX_REGION_SIDE = 512
 
@@ -35,7 +36,7 @@ def warp_windows(image: np.ndarray, poses: np.ndarray, shape: tuple[int, int]) -
 
 def grey_region(image: np.ndarray, poses: np.ndarray, shape: tuple[int, int]) -> Region:
     """Copy what the poses cover, blurred to the resolution of windows of this shape."""
-    left, top, step_x, step_y, blur_x, blur_y, rows, columns = _cover(poses, *shape)
+    left, top, step_x, step_y, blur_x, blur_y, rows, columns = _cover(poses, *shape, 0.5)
     planes = _resample(_read_only(image), left, top, step_x, step_y, blur_x, blur_y,
                        rows, columns, 1)
     return Region(planes, left, top, step_x, step_y)
@@ -43,7 +44,7 @@ def grey_region(image: np.ndarray, poses: np.ndarray, shape: tuple[int, int]) ->
 
 def warp_region(region: Region, poses: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Return the windows of poses that lie in a region; several calls can share one region."""
-    return _warp(region.planes[0], *region[1:], poses, *shape)
+    return _warp(*region, poses, *shape)[:, 0]
 
 
 def colour_window(image: np.ndarray, pose: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -54,9 +55,14 @@ def colour_window(image: np.ndarray, pose: np.ndarray, shape: tuple[int, int]) -
     if pose[ANGLE] == 0 and pose[SKEW] == 0:
         return _resample(_read_only(image), pose[X] - pose[WIDTH] / 2, pose[Y] - pose[HEIGHT] / 2,
                          step_x, step_y, step_x, step_y, rows, columns, channels)
-    cover = _cover(pose[None], rows, columns)
+    cover = _cover(pose[None], rows, columns, 1.0)
     planes = _resample(_read_only(image), *cover, channels)
-    return np.concatenate([_warp(plane, *cover[:4], pose[None], *shape) for plane in planes])
+    return _warp(planes, *cover[:4], pose[None], *shape)[0]
+
+
+def padded(poses: np.ndarray, factor: float) -> np.ndarray:
+    """Return a pose, or several, enlarged about the centre."""
+    return poses * (1, 1, factor, factor, 1, 1)
 
 
 @kernel
@@ -94,9 +100,13 @@ def _read_only(image: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _cover(poses: np.ndarray, rows: int,
-           columns: int) -> tuple[float, float, float, float, float, float, int, int]:
-    """Choose a region's origin, step, blur and size, so that it holds all the windows."""
+def _cover(poses: np.ndarray, rows: int, columns: int,
+           fineness: float) -> tuple[float, float, float, float, float, float, int, int]:
+    """Choose a region's origin, step, blur and size, so that it holds all the windows.
+
+    Its pixels are whole image pixels, about `fineness` of a window's: the finer they are, the less
+    blur a second interpolation adds.
+    """
     left = top = math.inf
     right = bottom = -math.inf
     blur_x = blur_y = 0.0
@@ -108,9 +118,8 @@ def _cover(poses: np.ndarray, rows: int,
         top, bottom = min(top, pose[Y] - reach_y), max(bottom, pose[Y] + reach_y)
         blur_x += math.hypot(across_x / columns, down_x / rows) / len(poses)
         blur_y += math.hypot(across_y / columns, down_y / rows) / len(poses)
-    # Whole pixels, and finer than a window's, so that interpolating again adds little blur.
-    step_x = max(1.0, np.floor(blur_x * 0.5 + 0.5), np.ceil((right - left) / MAX_REGION_SIDE))
-    step_y = max(1.0, np.floor(blur_y * 0.5 + 0.5), np.ceil((bottom - top) / MAX_REGION_SIDE))
+    step_x = max(1.0, np.floor(blur_x * fineness + 0.5), np.ceil((right - left) / MAX_REGION_SIDE))
+    step_y = max(1.0, np.floor(blur_y * fineness + 0.5), np.ceil((bottom - top) / MAX_REGION_SIDE))
     left, top = np.floor(left) - step_x, np.floor(top) - step_y
     return (left, top, step_x, step_y, max(blur_x, step_x), max(blur_y, step_y),
             int((bottom - top) / step_y) + 2, int((right - left) / step_x) + 2)
@@ -173,20 +182,18 @@ def _resample(image: np.ndarray, left: float, top: float, step_x: float, step_y:
                 green += weight * line[at + one]
                 red += weight * line[at + two]
             if planes == 1:
-                out[0, row, column] = (np.float32(0.114) * blue + np.float32(0.587) * green
-                                       + np.float32(0.299) * red)
+                out[0, row, column] = LUMA[0] * blue + LUMA[1] * green + LUMA[2] * red
             else:
                 out[0, row, column], out[1, row, column], out[2, row, column] = blue, green, red
     return out
 
 
 @kernel
-def _warp(plane: np.ndarray, left: float, top: float, step_x: float, step_y: float,
+def _warp(planes: np.ndarray, left: float, top: float, step_x: float, step_y: float,
           poses: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    """Sample each pose's window from one plane of a region, bilinearly."""
-    height, width = plane.shape
-    pixels = plane.reshape(height * width)
-    windows = np.empty((len(poses), rows, columns), np.float32)
+    """Sample each pose's window bilinearly from a region, as (n, planes, rows, columns)."""
+    depth, height, width = planes.shape
+    windows = np.empty((len(poses), depth, rows, columns), np.float32)
     zero, max_x, max_y = np.float32(0), np.float32(width - 1.001), np.float32(height - 1.001)
     one, below = np.uint32(1), np.uint32(width)
     count = rows * columns
@@ -210,11 +217,13 @@ def _warp(plane: np.ndarray, left: float, top: float, step_x: float, step_y: flo
             whole_x, whole_y = np.floor(x), np.floor(y)
             starts[at] = np.int32(whole_y * np.float32(width) + whole_x)
             parts_x[at], parts_y[at] = x - whole_x, y - whole_y
-        window = windows[index].reshape(count)
-        for at in range(count):
-            start, part = starts[at], parts_x[at]
-            upper = pixels[start] + part * (pixels[start + one] - pixels[start])
-            under = start + below
-            lower = pixels[under] + part * (pixels[under + one] - pixels[under])
-            window[at] = upper + parts_y[at] * (lower - upper)
+        for plane in range(depth):
+            pixels = planes[plane].reshape(height * width)
+            window = windows[index, plane].reshape(count)
+            for at in range(count):
+                start, part = starts[at], parts_x[at]
+                upper = pixels[start] + part * (pixels[start + one] - pixels[start])
+                under = start + below
+                lower = pixels[under] + part * (pixels[under + one] - pixels[under])
+                window[at] = upper + parts_y[at] * (lower - upper)
     return windows

@@ -6,9 +6,9 @@ import numpy as np
 
 from sparse_tracker_ros.kernels.features import CELL, orientation_cells
 from sparse_tracker_ros.kernels.jit import kernel
-from sparse_tracker_ros.kernels.warp import moved_poses, warp_windows
+from sparse_tracker_ros.kernels.warp import moved_poses, padded, warp_windows
 
-MARGIN = 1.1
+MARGIN = 1.1  # The window takes in the target's outline.
 WINDOW_CELLS = 8
 MAX_ASPECT = 3.0
 # Moves are as in `moved_poses`. Derivatives are taken over `PROBE`, which also bounds one step.
@@ -19,7 +19,6 @@ EXPECTED_MOVE = np.array([0.05, 0.05, 0.03, 0.01, 0.03])
 REDUNDANCY = 20.0
 FIRST_FRAME_WEIGHT = 0.3
 PULL = 0.02
-TAPER = 0.5
 
 _MOVES = 5
 
@@ -35,8 +34,8 @@ class Aligner:
     def __init__(self, image: np.ndarray, pose: np.ndarray) -> None:
         stretch = math.sqrt(min(max(pose[2] / pose[3], 1 / MAX_ASPECT), MAX_ASPECT))
         rows, columns = round(WINDOW_CELLS / stretch), round(WINDOW_CELLS * stretch)
-        self._shape = (rows * CELL, columns * CELL)
-        taper = np.outer(np.hanning(rows + 2)[1:-1], np.hanning(columns + 2)[1:-1])**TAPER
+        self.shape = (rows * CELL, columns * CELL)
+        taper = np.sqrt(np.outer(np.hanning(rows + 2)[1:-1], np.hanning(columns + 2)[1:-1]))
         self._taper = taper.astype(np.float32).ravel()
         self._first_aspect = pose[2] / pose[3]
         self._first = self._basis(image, pose)
@@ -44,15 +43,11 @@ class Aligner:
         self._variance = np.full_like(self._taper, 1e-3)
         self._steady = self._taper
 
-    def windows(self, image: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        """Return the grey windows of some poses, with a little of what surrounds them."""
-        return warp_windows(image, poses * (1, 1, MARGIN, MARGIN, 1, 1), self._shape)
-
     def align(self, image: np.ndarray, pose: np.ndarray, boldness: float = 1.0) -> np.ndarray:
         """Return the pose after one step, where `boldness` times the usual move is expected."""
-        features = _features(self.windows(image, pose[None]))[0]
-        curvature, slope, self.ncc = _normal_equations(self._recent, features, self._steady)
-        first_curvature, first_slope, self.ncc0 = _normal_equations(self._first, features, self._taper)
+        features = self._features(image, pose[None])[0]
+        curvature, slope = _normal_equations(self._recent, features, self._steady)
+        first_curvature, first_slope = _normal_equations(self._first, features, self._taper)
         prior = 1 / (EXPECTED_MOVE * boldness)**2
         # Aspect and angle are the least certain, so they sink back unless the image holds them.
         strayed = (0, 0, 0, math.log(pose[2] / pose[3] / self._first_aspect) / 2,
@@ -72,20 +67,19 @@ class Aligner:
     def _basis(self, image: np.ndarray, pose: np.ndarray) -> np.ndarray:
         """Return the features' derivative along each move, then the features themselves."""
         moves = np.vstack([np.diag(PROBE), np.zeros(_MOVES), -np.diag(PROBE)])
-        features = _features(self.windows(image, moved_poses(pose, moves)))
+        features = self._features(image, moved_poses(pose, moves))
         features[:_MOVES] -= features[-_MOVES:]
         features[:_MOVES] /= 2 * PROBE[:, None, None].astype(np.float32)
         return features[:_MOVES + 1]
 
-
-def _features(windows: np.ndarray) -> np.ndarray:
-    cells = orientation_cells(windows[:, None])
-    return cells.reshape(*cells.shape[:2], -1)
+    def _features(self, image: np.ndarray, poses: np.ndarray) -> np.ndarray:
+        cells = orientation_cells(warp_windows(image, padded(poses, MARGIN), self.shape)[:, None])
+        return cells.reshape(*cells.shape[:2], -1)
 
 
 @kernel
 def _normal_equations(basis: np.ndarray, features: np.ndarray,
-                      cell_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+                      cell_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the curvature and slope of the misfit in the moves, over the residual's variance.
 
     The template's gain and offset are fitted too, so that fading texture is not read as motion.
@@ -116,11 +110,11 @@ def _normal_equations(basis: np.ndarray, features: np.ndarray,
             for at in range(features.size):
                 total += rows[first, at] * rows[second, at]
             gram[first, second] = gram[second, first] = total
-    weight, gain, ncc = gram[constant, constant], 0.0, 0.0
+    weight, gain = gram[constant, constant], 0.0
+    # Eliminate the offset, then the gain, which is left with the last row's coefficient.
     for known in (constant, template):
         pivot = gram[known, known] + 1e-3
         gain = max(gram[observed, known] / pivot, 0.0)
-        ncc = gram[observed, known] / math.sqrt(pivot * (abs(gram[observed, observed]) + 1e-3))
         for first in range(known):
             for second in range(known):
                 gram[first, second] -= gram[first, known] * gram[second, known] / pivot
@@ -130,4 +124,4 @@ def _normal_equations(basis: np.ndarray, features: np.ndarray,
         slope[first] = certainty * gram[first, observed]
         for second in range(_MOVES):
             curvature[first, second] = certainty * gain * gram[first, second]
-    return curvature, slope, ncc
+    return curvature, slope

@@ -19,12 +19,13 @@ SPARSITY = 3.0
 
 
 class CorrelationFilter:
-    """Minimises `sum_t a_t |x_t * f - y|^2 + |w . f|^2` over filters f with a small support.
+    """Minimises `sum_t a_t |x_t * f - y|^2 + |w . f|^2 + s sum_cells |f_cell|` over filters f.
 
     Past samples x_t, with weights a_t that fade, are kept as one covariance for each frequency,
     so every frame counts exactly and the cost does not grow. y is a narrow Gaussian, and the
-    penalty w rises toward the edge of the box, where background shows through. Samples are the
-    half spectra of square feature maps that are centred on the target.
+    penalty w rises toward the edge of the box, where background shows through. The last term,
+    a group lasso, shrinks the cells that help least, and f is zero outside a small support.
+    Samples are the half spectra of square feature maps that are centred on the target.
     """
 
     def __init__(self, sample: np.ndarray, target_cells: tuple[float, float]) -> None:
@@ -36,7 +37,8 @@ class CorrelationFilter:
         offsets = np.abs(np.arange(side) - (side - 1) / 2)
         rows = np.flatnonzero(offsets <= height * SUPPORT / 2 + 0.5)
         columns = np.flatnonzero(offsets <= width * SUPPORT / 2 + 0.5)
-        self._rows, self._columns = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+        self._rows = slice(rows[0], rows[-1] + 1)
+        self._columns = slice(columns[0], columns[-1] + 1)
         distances = (2 * offsets[rows, None] / height)**2 + (2 * offsets[columns] / width)**2
         self._ridge = (RIDGE * (1 + EDGE_PENALTY * distances)**2).astype(np.float32)
         self._covariance = np.zeros((channels, channels, side * half), np.float32)
@@ -50,7 +52,7 @@ class CorrelationFilter:
         return correlate(sample, self._spectra)
 
     def learn(self, sample: np.ndarray, rate: float, steps: int = 1) -> None:
-        """Add a sample, and go on with preconditioned descent from the last filter."""
+        """Add a sample, and take preconditioned steps downhill from the last filter."""
         blend_covariance(self._covariance, sample, rate)
         self._wanted *= np.float32(1 - rate)
         self._wanted += sample * (self._label * np.float32(rate))
@@ -78,8 +80,14 @@ class CorrelationFilter:
         return fft.irfft(fft.ifft(spectra, axis=1)[:, self._rows])[:, :, self._columns]
 
     def _spectra_of(self, weights: np.ndarray) -> np.ndarray:
-        lines = np.zeros((*weights.shape[:2], self._label.shape[0]), np.float32)
-        lines[:, :, self._columns] = weights
-        spectra = np.zeros_like(self._spectra)
-        spectra[:, self._rows] = fft.rfft(lines)
-        return fft.fft(spectra, axis=1, overwrite_x=True)
+        return padded_spectra(weights, len(self._label), self._rows, self._columns)
+
+
+def padded_spectra(weights: np.ndarray, side: int, rows: slice | np.ndarray,
+                   columns: slice | np.ndarray) -> np.ndarray:
+    """Return the half spectra of square maps that are zero but for these rows and columns."""
+    lines = np.zeros((*weights.shape[:2], side), np.float32)
+    lines[:, :, columns] = weights
+    spectra = np.zeros((len(weights), side, side // 2 + 1), np.complex64)
+    spectra[:, rows] = fft.rfft(lines)
+    return fft.fft(spectra, axis=1, overwrite_x=True)

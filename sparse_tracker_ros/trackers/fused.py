@@ -1,27 +1,39 @@
-"""The default tracker: a dense search, then alignment."""
+"""The default tracker: a dense search proposes, and the sparse model judges."""
 
-from dataclasses import dataclass
+import math
 
 import numpy as np
 
+from sparse_tracker_ros.kernels.warp import padded
 from sparse_tracker_ros.trackers.method import Method
 from sparse_tracker_ros.trackers.options import TrackerOptions
+from sparse_tracker_ros.trackers.poses import size_of
+from sparse_tracker_ros.trackers.recogniser import Recogniser, Sighting
 
-
-@dataclass(frozen=True)
-class FusedOptions(TrackerOptions):
-    """The options of `fused`."""
+PEAKS = 3
+# Alignment trusts each frame only in part, so without a prediction the box lags a target that
+# walks toward the camera.
+ZOOM_RATE = 0.15
+ZOOM_MOMENTUM = 0.7
 
 
 class Fused(Method):
-    Options = FusedOptions
+    """Tracks with the recogniser's own models, which learn alongside every method."""
 
-    def __init__(self, options: FusedOptions, image: np.ndarray, pose: np.ndarray,
+    Options = TrackerOptions
+
+    def __init__(self, options: TrackerOptions, image: np.ndarray, pose: np.ndarray,
                  rng: np.random.Generator, threads: int) -> None:
-        pass
+        self._zoom = 0.0
+        self._start, self._steps = pose, 1.0
 
-    def sight(self, recogniser, image, pose, steps, absence):
-        return recogniser.find(image, pose, steps, absence)
+    def sight(self, recogniser: Recogniser, image: np.ndarray, pose: np.ndarray,
+              steps: float) -> Sighting:
+        self._start, self._steps = pose, steps
+        predicted = padded(pose, math.exp(ZOOM_MOMENTUM * self._zoom * steps))
+        # Fading here, and not in `learn`, brings the zoom to rest while the target is in doubt.
+        self._zoom *= 1 - ZOOM_RATE
+        return recogniser.find(image, predicted, steps, PEAKS)
 
     def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
-        pass
+        self._zoom += ZOOM_RATE * math.log(size_of(pose) / size_of(self._start)) / self._steps

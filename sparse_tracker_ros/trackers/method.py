@@ -19,16 +19,23 @@ class Method(ABC):
                  rng: np.random.Generator, threads: int) -> None:
         """Learn the target from its first frame."""
 
+    @abstractmethod
     def sight(self, recogniser: Recogniser, image: np.ndarray, pose: np.ndarray,
-              steps: float, absence: float) -> Sighting:
-        return recogniser.judge(image, self.locate(image, pose, steps), None, absence)
-
-    def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
-        """Return the best pose near `pose`, which is `steps` (1 or more) frames old.
-
-        This learns nothing, and may be called more than once on a frame.
-        """
+              steps: float) -> Sighting:
+        """Return the best sighting near `pose`, which is `steps` (1 or more) frames old."""
 
     @abstractmethod
     def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
-        """Adapt to the pose that `locate` just returned. Not called while the target is lost."""
+        """Adapt to the pose that was just sighted. Not called while the target is in doubt."""
+
+
+class PoseMethod(Method):
+    """A method that finds the pose with models of its own, and leaves judging it to others."""
+
+    @abstractmethod
+    def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
+        """Return the best pose near `pose`, and learn nothing."""
+
+    def sight(self, recogniser: Recogniser, image: np.ndarray, pose: np.ndarray,
+              steps: float) -> Sighting:
+        return recogniser.judge(image, self.locate(image, pose, steps))

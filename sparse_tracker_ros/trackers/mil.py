@@ -14,7 +14,7 @@ import numpy as np
 from sparse_tracker_ros.kernels.warp import Region, warp_region
 from sparse_tracker_ros.models.mil_bags import NEGATIVES_A_LESSON, BagMemory, draw_bags
 from sparse_tracker_ros.models.mil_classifier import WINDOW, Classifier, train
-from sparse_tracker_ros.trackers.method import Method
+from sparse_tracker_ros.trackers.method import PoseMethod
 from sparse_tracker_ros.trackers.options import option
 from sparse_tracker_ros.trackers.particles import (
     Draws,
@@ -70,7 +70,7 @@ class _Shortlist(NamedTuple):
     static_scores: np.ndarray
 
 
-class Mil(Method):
+class Mil(PoseMethod):
     """The algorithm of the paper's figure 3."""
 
     Options = MilOptions

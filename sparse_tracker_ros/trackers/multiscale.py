@@ -13,7 +13,7 @@ import numpy as np
 from sparse_tracker_ros.kernels.warp import Region, warp_region, warp_windows
 from sparse_tracker_ros.models.global_templates import GlobalTemplates, train
 from sparse_tracker_ros.models.local_histograms import HistogramSettings, LocalHistograms
-from sparse_tracker_ros.trackers.method import Method
+from sparse_tracker_ros.trackers.method import PoseMethod
 from sparse_tracker_ros.trackers.options import option
 from sparse_tracker_ros.trackers.particles import (
     Draws,
@@ -54,7 +54,7 @@ class MultiscaleOptions(MotionOptions):
         False, 'Solve every problem in full for every particle: the slow reference.')
 
 
-class Multiscale(Method):
+class Multiscale(PoseMethod):
     """Takes the particle with the highest likelihood (Eq. 11 and 13)."""
 
     Options = MultiscaleOptions

@@ -25,7 +25,8 @@ class Option(NamedTuple):
                 raise ValueError(f'{self.name} must be true or false, not {value!r}')
             return bool(value)
         kind, noun = (Integral, 'a whole number') if self.type is int else (Real, 'a number')
-        if is_switch or not isinstance(value, kind) or not self.low <= value <= self.high:
+        is_number = isinstance(value, kind) and not is_switch
+        if not is_number or not self.low <= value <= self.high:
             raise ValueError(
                 f'{self.name} must be {noun} from {self.low} to {self.high}, not {value!r}')
         return self.type(value)

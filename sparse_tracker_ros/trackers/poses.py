@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from sparse_tracker_ros.geometry import MIN_BOX_SIDE, Box, Corners
-from sparse_tracker_ros.kernels.warp import pose_axes
+from sparse_tracker_ros.geometry import MIN_BOX_SIDE, Box, Corners, overlap
+from sparse_tracker_ros.kernels.warp import HEIGHT, WIDTH, pose_axes
 
 MAX_SKEW = 1.0
 
@@ -30,6 +30,14 @@ def corners_of(pose: np.ndarray) -> Corners:
     x, y = pose[:2].tolist()
     return tuple((x + u * across_x + v * down_x, y + u * across_y + v * down_y)
                  for u, v in ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)))
+
+
+def size_of(pose: np.ndarray) -> float:
+    return math.sqrt(pose[WIDTH] * pose[HEIGHT])
+
+
+def pose_overlap(first: np.ndarray, second: np.ndarray) -> float:
+    return float(overlap(box_of(first), box_of(second)))
 
 
 def confined(pose: np.ndarray, image: np.ndarray) -> np.ndarray:

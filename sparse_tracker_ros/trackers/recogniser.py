@@ -1,26 +1,28 @@
-"""Finds the target near a pose, and says how much what is there looks like it."""
+"""Finds the target near a pose, and says how likely it is that what is there is the target."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from sparse_tracker_ros.kernels.warp import colour_window, padded
 from sparse_tracker_ros.models.aligner import Aligner
-from sparse_tracker_ros.models.detector import Detector, View
+from sparse_tracker_ros.models.detector import Detector, Peak, View
 from sparse_tracker_ros.models.memory import Look, Memory
-from sparse_tracker_ros.kernels.warp import colour_window
 from sparse_tracker_ros.trackers.poses import confined
 
-FILTER_RATE = 0.03
+MARGIN = 1.1  # The memory's window takes in the target's outline.
+DETECTOR_RATE = 0.03
 ALIGNER_RATE = 0.05
-BOLDNESS = 3.0
-SURE = 3.0
-PEAKS = 3
+YOUTH = 8  # A young detector learns faster, as if it had already seen this many frames.
+SURE_ODDS = 3.0  # No further peak is looked at once one is this good.
 PEAK_SHARE = 0.5
-PEAK_ODDS = 10.0
-INSPECT_STEPS = 1
+SEARCH_BOLDNESS = 3.0
 
 
 class Sighting(NamedTuple):
+    """A pose, the log odds that the target is there, and what learning from it would need."""
+
     pose: np.ndarray
     odds: float
     look: Look
@@ -28,45 +30,61 @@ class Sighting(NamedTuple):
 
 
 class Recogniser:
+    """The models that every tracker shares, so that confidence means the same for all.
+
+    Attributes:
+        absence: From 0, when the target has been in sight all along, to 1, when it has been away
+            long enough to have changed.
+    """
 
     def __init__(self, image: np.ndarray, pose: np.ndarray) -> None:
         self.detector = Detector(image, pose)
-        self.aligner = Aligner(image, pose)
-        self.memory = Memory(self._window(image, pose))
-        self._frames = 0
+        self.absence = 0.0
+        self._aligner = Aligner(image, pose)
+        self._memory = Memory(self._window(image, pose))
+        self._lessons = 0
 
-    def _window(self, image, pose):
-        return colour_window(image, pose * (1, 1, 1.1, 1.1, 1, 1), self.aligner._shape)
-
-    def find(self, image, pose, steps, absence, boldness=1.0, count=0):
+    def find(self, image: np.ndarray, pose: np.ndarray, steps: float, peaks: int,
+             boldness: float = 1.0) -> Sighting:
+        """Align and judge up to `peaks` of the detector's best places near a pose."""
         view = self.detector.view(image, pose)
-        best, top, first = None, -np.inf, None
-        for peak in self.detector.peaks(view, steps, count or PEAKS):
-            first = first or peak
-            if best and peak.score < PEAK_SHARE * first.score:
+        places = self.detector.peaks(view, steps)
+        first = next(places)
+        best = self._sighting(image, self._aligner.align(image, first.pose, boldness), first, view)
+        for peak in islice(places, peaks - 1 if best.odds < SURE_ODDS else 0):
+            if peak.score < PEAK_SHARE * first.score:
                 break
-            sighting = self.judge(image, self.aligner.align(image, peak.pose, boldness), view, absence)
-            if sighting.odds + PEAK_ODDS * peak.score > top:
-                best, top = sighting, sighting.odds + PEAK_ODDS * peak.score
-            if best.odds > SURE:
-                break
+            other = self._sighting(
+                image, self._aligner.align(image, peak.pose, boldness), peak, view)
+            best = max(best, other, key=lambda sighting: sighting.odds)
         return best
 
-    def inspect(self, image, pose, absence):
-        for _ in range(INSPECT_STEPS):
-            pose = self.aligner.align(image, pose, BOLDNESS)
-        return self.judge(image, pose, None, absence)
+    def inspect(self, image: np.ndarray, peak: Peak, absence: float) -> Sighting:
+        """Align and judge a rough place that a scan has turned up."""
+        pose = self._aligner.align(image, peak.pose, SEARCH_BOLDNESS)
+        return self._sighting(image, pose, peak, None, absence)
 
-    def judge(self, image, pose, view=None, absence=0.0) -> Sighting:
-        pose = confined(pose, image)
-        look = self.memory.look(self._window(image, pose))
-        return Sighting(pose, self.memory.odds(look, absence), look, view)
+    def judge(self, image: np.ndarray, pose: np.ndarray) -> Sighting:
+        """Judge a pose as it is."""
+        view = self.detector.view(image, confined(pose, image))
+        return self._sighting(image, pose, self.detector.centre_peak(view), view)
 
-    def learn(self, image, sighting) -> None:
-        self._frames += 1
-        self.memory.learn(sighting.look)
-        if self._frames % 2:
-            view = sighting.view or self.detector.view(image, sighting.pose)
-            self.detector.learn(view, sighting.pose, FILTER_RATE)
+    def learn(self, image: np.ndarray, sighting: Sighting) -> None:
+        """Adapt to a sighting. The two costlier models take turns, which keeps frames even."""
+        self._lessons += 1
+        self._memory.learn(sighting.look)
+        if self._lessons % 2 and sighting.view:
+            rate = max(DETECTOR_RATE, 2 / (self._lessons + YOUTH))
+            self.detector.learn(sighting.view, sighting.pose, rate)
         else:
-            self.aligner.learn(image, sighting.pose, ALIGNER_RATE)
+            self._aligner.learn(image, sighting.pose, ALIGNER_RATE)
+
+    def _sighting(self, image: np.ndarray, pose: np.ndarray, peak: Peak, view: View | None,
+                  absence: float = 0.0) -> Sighting:
+        pose = confined(pose, image)
+        look = self._memory.look(self._window(image, pose))
+        odds = self._memory.odds(look, peak.score, max(absence, self.absence))
+        return Sighting(pose, odds, look, view)
+
+    def _window(self, image: np.ndarray, pose: np.ndarray) -> np.ndarray:
+        return colour_window(image, padded(pose, MARGIN), self._aligner.shape)

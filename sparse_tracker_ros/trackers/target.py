@@ -1,120 +1,96 @@
-"""Lost and found."""
+"""Lost and found: decides, for any method, when to trust it, to learn, and to search."""
 
 import math
 
 import numpy as np
 
-from sparse_tracker_ros.geometry import overlap
 from sparse_tracker_ros.result import Result, State
-from sparse_tracker_ros.trackers.poses import box_of, corners_of
-from sparse_tracker_ros.trackers.recogniser import Recogniser
-from sparse_tracker_ros.trackers.search import SWEEP_ZOOMS, sweep
+from sparse_tracker_ros.trackers.method import Method
+from sparse_tracker_ros.trackers.poses import box_of, confined, corners_of, pose_overlap
+from sparse_tracker_ros.trackers.recogniser import Recogniser, Sighting
+from sparse_tracker_ros.trackers.rivals import Rivals
+from sparse_tracker_ros.trackers.search import Search
 
-LOSE = -3.0
-LEARN = -2.0
-NEAR = -2.0
-FAR = 0.0
-GUESS = -2.0
-RIVAL_MARGIN = 0.5
-ABSENCE_FRAMES = 8.0
-DOUBT_FRAMES = 40.0
-DOUBT_SIZES = 2.0
-SURVEY_PERIOD = 16
-EARLY = 20
-RIVAL_FADE = 0.02
-PROOF = 4.0
-PROBATION = 10.0
-SLACK = 0.0
-DEBT = 1e9
-PLACES = 2
+# All in log odds.
+LOST_BELOW = -2.0
+LEARN_ABOVE = -1.0
+# Nor is anything learnt this far below the usual, or an occluder that slides in would be.
+LEARN_WITHIN = 6.0
+RIVAL_MARGIN = 1.3
+LOOK_ALIKE = 1.5
+
+USUAL_RATE = 0.05
+PROBATION_FRAMES = 10.0
+# Between these overlaps with the last box, a move turns from a step into a jump.
+STEP_OVERLAP, JUMP_OVERLAP = 0.75, 0.42
+CONFIDENCE_SLOPE = 0.5
 
 
 class Target:
+    """One target, from the frame on which it was chosen."""
 
-    def __init__(self, method, image, pose, recover) -> None:
+    def __init__(self, method: Method, image: np.ndarray, pose: np.ndarray, recover: bool) -> None:
         self._method, self._recover = method, recover
         self._recogniser = Recogniser(image, pose)
-        self._pose = pose
-        self._size = image.shape[1::-1]
-        self._away = 0.0
-        self._frames = 0
-        self._absence = self._debt = 0.0
-        self._rival = -5.0
-        self._survey = None
+        self._rivals = Rivals(self._recogniser)
+        self._search: Search | None = None
+        self._pose, self._extents = pose, image.shape[1::-1]
+        self._usual_odds, self._frames = 0.0, 0
 
-    def update(self, image, steps) -> Result:
-        self._frames += 1
-        if image.shape[1::-1] != self._size:
-            scale = np.divide(image.shape[1::-1], self._size)
-            self._pose = self._lead = self._guess = self._pose * (*scale, *scale, 1, 1)
-            self._size, self._survey = image.shape[1::-1], None
-            self._tiles = self._sweep(SWEEP_ZOOMS)
-        if self._away:
-            return self._search(image, steps)
-        sighting = self._method.sight(self._recogniser, image, self._pose, steps, self._absence)
-        self.odds = sighting.odds
-        self._absence = max(self._absence - 1 / PROBATION, 0.0)
-        self._debt = max(self._debt + SLACK - sighting.odds, 0)
-        if (sighting.odds < LOSE or self._debt > DEBT) and self._recover:
-            self._away, self._lead, self._confirmed = steps, self._pose, 0
-            self._guess = self._pose
-            self._tiles = self._sweep(SWEEP_ZOOMS)
-            return _result(self._pose, sighting.odds, State.LOST)
+    def update(self, image: np.ndarray, steps: float) -> Result:
+        if image.shape[1::-1] != self._extents:
+            self._follow_resolution(image)
+        if self._search is None:
+            return self._track(image, steps)
+        finding = self._search.step(image, steps)
+        if not finding.is_target:
+            return _result(self._search.guess, min(finding.margin, 0.0), State.LOST)
+        self._pose, self._search = finding.sighting.pose, None
+        return _result(self._pose, finding.margin, State.TRACKING)
+
+    def _track(self, image: np.ndarray, steps: float) -> Result:
+        recogniser = self._recogniser
+        sighting = self._method.sight(recogniser, image, self._pose, steps)
+        recogniser.absence = max(recogniser.absence - 1 / PROBATION_FRAMES, 0.0)
+        margin = sighting.odds - self._needed(sighting)
+        state = State.TRACKING if margin > 0 else State.LOST
+        if state is State.LOST and self._recover:
+            self._start_search(image)
+            return _result(self._pose, margin, state)
+
         self._pose = sighting.pose
-        if sighting.odds > LEARN or not self._recover:
-            self._recogniser.learn(image, sighting)
-            self._method.learn(image, sighting.pose)
-            if self._recover and self._frames % (SURVEY_PERIOD if self._frames > EARLY else 2) == 0:
-                self._look_for_rivals(image)
-        return _result(self._pose, sighting.odds, State.TRACKING)
+        self._frames += 1
+        self._usual_odds += max(USUAL_RATE, 1 / (self._frames + 3)) * (
+            sighting.odds - self._usual_odds)
+        is_clear = sighting.odds > max(LEARN_ABOVE, self._usual_odds - LEARN_WITHIN)
+        if is_clear:
+            recogniser.learn(image, sighting)
+        if is_clear and self._recover:
+            self._rivals.watch(image, self._pose)
+        if is_clear or not self._recover:
+            self._method.learn(image, self._pose)
+        return _result(self._pose, margin, state)
 
-    def _sweep(self, zooms):
-        return sweep(self._pose, self._recogniser.detector.tile_reach(self._pose), self._size, zooms)
+    def _needed(self, sighting: Sighting) -> float:
+        """Among look-alikes, a jump must beat them all: it may have landed on one."""
+        if self._rivals.odds < LOOK_ALIKE:
+            return LOST_BELOW
+        return float(np.interp(pose_overlap(sighting.pose, self._pose),
+                               (JUMP_OVERLAP, STEP_OVERLAP),
+                               (self._rivals.odds + RIVAL_MARGIN, LOST_BELOW)))
 
-    def _look_for_rivals(self, image):
-        if self._survey is None or self._frames % (SURVEY_PERIOD * 16) == 0:
-            self._survey = self._sweep((1.0,))
-        tile = np.array([*next(self._survey)[:2], *self._pose[2:4], 0, 0])
-        peak = self._recogniser.detector.scan(image, tile, (1.0,), self._pose)[0]
-        sighting = self._recogniser.inspect(image, peak.pose, 1.0)
-        self._rival -= RIVAL_FADE
-        if overlap(box_of(sighting.pose), box_of(self._pose)) < 0.05:
-            self._rival = max(self._rival, sighting.odds)
+    def _start_search(self, image: np.ndarray) -> None:
+        self._search = Search(
+            self._recogniser, image, self._pose, self._rivals.odds + RIVAL_MARGIN)
 
-    def _needed(self, pose):
-        distance = math.dist(pose[:2], self._pose[:2]) / math.sqrt(self._pose[2] * self._pose[3])
-        doubt = min(self._away / DOUBT_FRAMES + distance / DOUBT_SIZES, 1.0)
-        return NEAR + doubt * (max(FAR, self._rival + RIVAL_MARGIN) - NEAR)
-
-    def _search(self, image, steps):
-        self._away += steps
-        absence = min(max(self._away / ABSENCE_FRAMES, self._absence), 1.0)
-        best = self._recogniser.find(image, self._lead, steps, absence, 3.0, 1)
-        margin = best.odds - self._needed(best.pose)
-        if overlap(box_of(best.pose), box_of(self._lead)) < 0.2:
-            self._confirmed = 0.0
-        self._confirmed = max(self._confirmed + margin, 0.0)
-        self.odds = best.odds
-        if margin > 0 and self._confirmed > PROOF * absence:
-            self._pose, self._away, self._absence, self._debt = best.pose, 0.0, absence, 0.0
-            return _result(self._pose, best.odds, State.TRACKING)
-        seen = []
-        for peak in sorted(self._recogniser.detector.scan(image, next(self._tiles)), key=lambda p: -p.score):
-            if len(seen) == PLACES or any(overlap(box_of(peak.pose), box) > 0.6 for box in seen):
-                continue
-            seen.append(box_of(peak.pose))
-            other = self._recogniser.inspect(image, peak.pose, absence)
-            if other.odds - self._needed(other.pose) > margin:
-                if overlap(box_of(best.pose), box_of(other.pose)) < 0.2:
-                    self._confirmed = 0.0
-                best, margin = other, other.odds - self._needed(other.pose)
-        if best.odds > GUESS and 0.3 < best.pose[2] / self._pose[2] < 3:
-            self._lead = best.pose
-            self._guess = np.array([*best.pose[:2], *self._pose[2:]])
-        else:
-            self._lead = self._pose
-        return _result(self._guess, min(margin, 0) + LOSE, State.LOST)
+    def _follow_resolution(self, image: np.ndarray) -> None:
+        scale = np.divide(image.shape[1::-1], self._extents)
+        self._pose = confined(self._pose * (*scale, *scale, 1, 1), image)
+        self._extents = image.shape[1::-1]
+        if self._search:
+            self._start_search(image)
 
 
-def _result(pose, odds, state):
-    return Result(box_of(pose), corners_of(pose), 1 / (1 + math.exp(-0.5 * (odds - LOSE))), state)
+def _result(pose: np.ndarray, margin: float, state: State) -> Result:
+    confidence = (1 + math.tanh(CONFIDENCE_SLOPE * margin / 2)) / 2
+    return Result(box_of(pose), corners_of(pose), confidence, state)

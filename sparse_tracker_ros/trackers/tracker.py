@@ -1,8 +1,8 @@
 """The public tracker: checks its input, and runs one method on each frame."""
 
+from collections.abc import Iterable
 import math
 from numbers import Real
-from typing import Iterable
 
 import numpy as np
 
