@@ -26,12 +26,14 @@ from sparse_tracker_ros.trackers.particles import (
 )
 from sparse_tracker_ros.trackers.workers import Training, Workers
 
-CONTEXT = np.array([1, 1, 1.05, 1.05, 1, 1])  # Windows take in the target's outline.
+CONTEXT = np.array([1, 1, 1.15, 1.15, 1, 1])  # Windows take in the target's outline.
 FIRST_POSITIVES, FIRST_NEGATIVES = 6, 72
 
 # A third of the particles are drawn around the best of the others, with this share of the spread.
 REFINEMENT = np.array([0.6, 0.6, 1, 1, 1, 1])
-LEAP = 2.5  # A third of those others go this much farther in x and y.
+# A third of those others go LEAP times as far in x and y, unless that spreads them over more than
+# this share of the target's size, where they find look-alikes.
+LEAP, LEAP_SHARE = 2.5, 0.17
 MOMENTUM = 0.4
 VELOCITY_RATE = 0.6
 # The share of the winner's move that is taken. Size and angle are noisy, and errors in them last.
@@ -39,6 +41,7 @@ RESPONSE = np.array([1, 1, 0.4, 0.4, 0.4, 0.4])
 
 ROUGH_SHORTLIST, FINE_SHORTLIST = 0.25, 0.12
 ACCEPTED = -0.2  # A dynamic score. Training puts the target at 1 and the background at -1.
+VETO_MARGIN = 0.2  # Less than this is noise, once the target no longer looks as it first did.
 STATIC_WEIGHT = 0.3
 FINAL_BAG_SIZE = 2
 
@@ -90,10 +93,12 @@ class Mil(PoseMethod):
         self._start, self._steps = pose, steps
         spread = self._options.spread(pose, steps)
         half = self._options.particles // 2
+        reach = LEAP_SHARE * math.sqrt(pose[2] * pose[3] * steps)
+        leap = LEAP if LEAP * spread[0] <= reach else max(reach / spread[0], 1.0)
         halves = []
         for _ in range(2):
             moves = draw_moves(self._rng, spread, half - half // 3)
-            moves[-(len(moves) // 3):, :2] *= LEAP
+            moves[-(len(moves) // 3):, :2] *= leap
             moves[1:, :2] += MOMENTUM * steps * self._velocity
             halves.append(Draws(moved(pose * CONTEXT, moves),
                                 draw_moves(self._rng, spread * REFINEMENT, half // 3)))
@@ -111,9 +116,11 @@ class Mil(PoseMethod):
         rough = self._shortlist(region, draws.poses, ROUGH_SHORTLIST)
         # An occluder that stays put soon scores higher than the target ever did. So among the
         # places that the dynamic classifier accepts, the static one decides.
-        best = (np.minimum(rough.dynamic_scores, ACCEPTED) + rough.static_scores).argmax()
+        scores = np.minimum(rough.dynamic_scores, ACCEPTED) + rough.static_scores
+        scores[0] += VETO_MARGIN
 
-        fine = self._shortlist(region, moved(rough.poses[best], draws.refinements), FINE_SHORTLIST)
+        poses = moved(rough.poses[scores.argmax()], draws.refinements)
+        fine = self._shortlist(region, poses, FINE_SHORTLIST)
         static_scores = STATIC_WEIGHT * fine.static_scores
         bag = np.argsort(-fine.dynamic_scores - static_scores, kind='stable')[:FINAL_BAG_SIZE]
         dynamic, similarities = self._dynamic.model, fine.similarities[bag]
