@@ -21,7 +21,7 @@ NEAR_ODDS, FAR_ODDS = -1.0, 0.5
 DOUBT_FRAMES, DOUBT_SIZES = 40.0, 2.0
 RESIZE_COST, RESIZE_A_FRAME = 8.0, 0.01
 # What a lead must gather above that, over one frame or several.
-PROOF = 3.0
+PROOF = 6.0
 
 LEAD_ODDS = -2.0
 MAX_RESIZE = 3.0

@@ -16,7 +16,7 @@ LOST_BELOW = -2.0
 LEARN_ABOVE = -1.0
 # Nor is anything learnt this far below the usual, or an occluder that slides in would be.
 LEARN_WITHIN = 6.0
-RIVAL_MARGIN = 1.3
+RIVAL_MARGIN = 0.8
 LOOK_ALIKE = 1.5
 
 USUAL_RATE = 0.05
