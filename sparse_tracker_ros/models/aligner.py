@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from sparse_tracker_ros.kernels.features import CELL, orientation_cells
@@ -52,10 +53,10 @@ class Aligner:
         # Aspect and angle are the least certain, so they sink back unless the image holds them.
         strayed = (0, 0, 0, math.log(pose[2] / pose[3] / self._first_aspect) / 2,
                    math.remainder(pose[4], math.tau))
-        move = -np.linalg.solve(
-            (curvature + FIRST_FRAME_WEIGHT * first_curvature) / REDUNDANCY + np.diag(prior),
-            (slope + FIRST_FRAME_WEIGHT * first_slope) / REDUNDANCY + PULL * prior * strayed)
-        return moved_poses(pose, np.minimum(np.maximum(move, -PROBE), PROBE)[None])[0]
+        curvature = (curvature + FIRST_FRAME_WEIGHT * first_curvature) / REDUNDANCY
+        slope = (slope + FIRST_FRAME_WEIGHT * first_slope) / REDUNDANCY + PULL * prior * strayed
+        _, move = cv2.solve(curvature + np.diag(prior), slope[:, None])
+        return moved_poses(pose, np.minimum(np.maximum(-move.T, -PROBE), PROBE))[0]
 
     def learn(self, image: np.ndarray, pose: np.ndarray, rate: float) -> None:
         change = self._basis(image, pose) - self._recent

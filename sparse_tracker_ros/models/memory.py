@@ -64,8 +64,8 @@ class Memory:
         parts.append(colour_stripes(halved(window)).ravel())
         return Look(np.concatenate(parts), float(cv2.meanStdDev(grey)[1][0, 0]), len(window))
 
-    def odds(self, look: Look, score: float, absence: float) -> float:
-        """Return the log odds that this is the target, by the template that it is most like."""
+    def odds(self, look: Look, score: float, absence: float) -> tuple[float, float]:
+        """Return the log odds that this is the target: by the best template, and the first."""
         evidence = np.empty((len(self._templates), len(WEIGHTS_IN_SIGHT)))
         evidence[:, :3] = intersections(self._templates, look.histograms, self._ends)
         evidence[:, 3:] = look.contrast, score, 1.0
@@ -73,7 +73,8 @@ class Memory:
         if look.channels != self._channels:
             evidence[:, 1:3] = FIRST_COLOUR_SIMILARITY
         weights = WEIGHTS_IN_SIGHT + absence * (WEIGHTS_AFTER_ABSENCE - WEIGHTS_IN_SIGHT)
-        return float((evidence @ weights).max())
+        odds = (evidence @ weights).tolist()
+        return max(odds), odds[_FIRST]
 
     def learn(self, look: Look) -> None:
         if look.channels != self._channels:

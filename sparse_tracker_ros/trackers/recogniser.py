@@ -12,8 +12,9 @@ from sparse_tracker_ros.models.memory import Look, Memory
 from sparse_tracker_ros.trackers.poses import confined
 
 MARGIN = 1.1  # The memory's window takes in the target's outline.
-DETECTOR_RATE = 0.03
-ALIGNER_RATE = 0.05
+CYCLE = 3  # The two costlier models each learn once in this many frames, on different ones.
+DETECTOR_RATE = 0.015
+ALIGNER_RATE = 0.025
 YOUTH = 8  # A young detector learns faster, as if it had already seen this many frames.
 SURE_ODDS = 3.0  # No further peak is looked at once one is this good.
 PEAK_SHARE = 0.5
@@ -25,6 +26,7 @@ class Sighting(NamedTuple):
 
     pose: np.ndarray
     odds: float
+    first_odds: float  # By the first frame alone.
     look: Look
     view: View | None
 
@@ -70,21 +72,21 @@ class Recogniser:
         return self._sighting(image, pose, self.detector.centre_peak(view), view)
 
     def learn(self, image: np.ndarray, sighting: Sighting) -> None:
-        """Adapt to a sighting. The two costlier models take turns, which keeps frames even."""
+        """Adapt to a sighting."""
         self._lessons += 1
         self._memory.learn(sighting.look)
-        if self._lessons % 2 and sighting.view:
-            rate = max(DETECTOR_RATE, 2 / (self._lessons + YOUTH))
+        if self._lessons % CYCLE == 1 and sighting.view:
+            rate = CYCLE * max(DETECTOR_RATE, 1 / (self._lessons + YOUTH))
             self.detector.learn(sighting.view, sighting.pose, rate)
-        else:
-            self._aligner.learn(image, sighting.pose, ALIGNER_RATE)
+        elif self._lessons % CYCLE == 2:
+            self._aligner.learn(image, sighting.pose, CYCLE * ALIGNER_RATE)
 
     def _sighting(self, image: np.ndarray, pose: np.ndarray, peak: Peak, view: View | None,
                   absence: float = 0.0) -> Sighting:
         pose = confined(pose, image)
         look = self._memory.look(self._window(image, pose))
-        odds = self._memory.odds(look, peak.score, max(absence, self.absence))
-        return Sighting(pose, odds, look, view)
+        odds, first_odds = self._memory.odds(look, peak.score, max(absence, self.absence))
+        return Sighting(pose, odds, first_odds, look, view)
 
     def _window(self, image: np.ndarray, pose: np.ndarray) -> np.ndarray:
         return colour_window(image, padded(pose, MARGIN), self._aligner.shape)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparse_tracker_ros.trackers.poses import pose_overlap
-from sparse_tracker_ros.trackers.recogniser import Recogniser
+from sparse_tracker_ros.trackers.recogniser import CYCLE, Recogniser
 from sparse_tracker_ros.trackers.sweep import sweep
 
-EARLY_FRAMES, EARLY_PERIOD, PERIOD = 20, 2, 16
+# Scans fall on the frames on which the recogniser has least to learn.
+EARLY_FRAMES, EARLY_PERIOD, PERIOD = 21, CYCLE, 8 * CYCLE
 TILES_A_SWEEP = 16  # Then the sweep starts again, from wherever the target has got to.
-FADE = 0.02  # Log odds a tile.
+FADE = 0.03  # Log odds a tile.
 APART = 0.05
 
 

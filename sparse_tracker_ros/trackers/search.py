@@ -11,7 +11,6 @@ from sparse_tracker_ros.trackers.sweep import sweep
 
 TILE_ZOOMS = (0.72, 0.85, 1.0, 1.18, 1.39)  # The sizes that one scan tries.
 SWEEP_ZOOMS = (1.0, 1.0, 1.0, 2.0, 1.0, 0.5)  # The size that each sweep of the image is for.
-PLACES_A_TILE = 2
 ABSENCE_FRAMES = 8.0
 
 # The log odds that a candidate needs: the first just where and when the target went, rising to
@@ -25,7 +24,7 @@ PROOF = 6.0
 
 LEAD_ODDS = -2.0
 MAX_RESIZE = 3.0
-SAME_PLACE, SAME_PEAK = 0.2, 0.6
+SAME_PLACE = 0.2
 
 
 class Finding(NamedTuple):
@@ -63,7 +62,7 @@ class Search:
         if followed.margin > 0 and self._proof > PROOF * recogniser.absence:
             return followed._replace(is_target=True)
 
-        best = max(followed, *self._scan(image), key=lambda finding: finding.margin)
+        best = max(followed, self._scan(image), key=lambda finding: finding.margin)
         self._keep_proof_for(followed.sighting.pose, best)
         pose = best.sighting.pose
         if best.sighting.odds > LEAD_ODDS and self._resize(pose) < math.log(MAX_RESIZE):
@@ -72,15 +71,10 @@ class Search:
             self._lead = self._home
         return best
 
-    def _scan(self, image: np.ndarray) -> list[Finding]:
+    def _scan(self, image: np.ndarray) -> Finding:
         peaks = self._recogniser.detector.scan(image, next(self._tiles), self._filters)
-        findings: list[Finding] = []
-        while peaks and len(findings) < PLACES_A_TILE:
-            top = max(peaks, key=lambda peak: peak.score)
-            findings.append(
-                self._weigh(self._recogniser.inspect(image, top, self._recogniser.absence)))
-            peaks = [peak for peak in peaks if pose_overlap(peak.pose, top.pose) < SAME_PEAK]
-        return findings
+        top = max(peaks, key=lambda peak: peak.score)
+        return self._weigh(self._recogniser.inspect(image, top, self._recogniser.absence))
 
     def _weigh(self, sighting: Sighting) -> Finding:
         distance = math.dist(sighting.pose[:2], self._home[:2]) / size_of(self._home)

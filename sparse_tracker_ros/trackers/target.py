@@ -23,7 +23,7 @@ USUAL_RATE = 0.05
 PROBATION_FRAMES = 10.0
 # Between these overlaps with the last box, a move turns from a step into a jump.
 STEP_OVERLAP, JUMP_OVERLAP = 0.75, 0.42
-CONFIDENCE_SLOPE = 0.5
+MARGIN_SCALE, FIRST_ODDS_SCALE = 2.0, 1.5
 
 
 class Target:
@@ -44,19 +44,18 @@ class Target:
             return self._track(image, steps)
         finding = self._search.step(image, steps)
         if not finding.is_target:
-            return _result(self._search.guess, min(finding.margin, 0.0), State.LOST)
+            return _result(self._search.guess, min(finding.margin, 0.0), finding.sighting)
         self._pose, self._search = finding.sighting.pose, None
-        return _result(self._pose, finding.margin, State.TRACKING)
+        return _result(self._pose, finding.margin, finding.sighting)
 
     def _track(self, image: np.ndarray, steps: float) -> Result:
         recogniser = self._recogniser
         sighting = self._method.sight(recogniser, image, self._pose, steps)
         recogniser.absence = max(recogniser.absence - 1 / PROBATION_FRAMES, 0.0)
         margin = sighting.odds - self._needed(sighting)
-        state = State.TRACKING if margin > 0 else State.LOST
-        if state is State.LOST and self._recover:
+        if margin <= 0 and self._recover:
             self._start_search(image)
-            return _result(self._pose, margin, state)
+            return _result(self._pose, margin, sighting)
 
         self._pose = sighting.pose
         self._frames += 1
@@ -69,7 +68,7 @@ class Target:
             self._rivals.watch(image, self._pose)
         if is_clear or not self._recover:
             self._method.learn(image, self._pose)
-        return _result(self._pose, margin, state)
+        return _result(self._pose, margin, sighting)
 
     def _needed(self, sighting: Sighting) -> float:
         """Among look-alikes, a jump must beat them all: it may have landed on one."""
@@ -91,6 +90,14 @@ class Target:
             self._start_search(image)
 
 
-def _result(pose: np.ndarray, margin: float, state: State) -> Result:
-    confidence = (1 + math.tanh(CONFIDENCE_SLOPE * margin / 2)) / 2
-    return Result(box_of(pose), corners_of(pose), confidence, state)
+def _result(pose: np.ndarray, margin: float, sighting: Sighting) -> Result:
+    """Report a pose whose log odds are `margin` above what tracking needs."""
+    state = State.TRACKING if margin > 0 else State.LOST
+    if margin > 0:
+        # The adaptive models cannot see their own drift, so only the first frame makes us sure.
+        margin *= _chance(sighting.first_odds / FIRST_ODDS_SCALE)
+    return Result(box_of(pose), corners_of(pose), _chance(margin / MARGIN_SCALE), state)
+
+
+def _chance(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2
