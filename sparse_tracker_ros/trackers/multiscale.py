@@ -5,7 +5,7 @@ Models", Information 8(2), 43, 2017. docs/multiscale.md lists the choices and th
 """
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 import math
 
 import numpy as np
@@ -27,7 +27,7 @@ from sparse_tracker_ros.trackers.particles import (
 from sparse_tracker_ros.trackers.workers import Training, Workers
 
 WINDOW = (32, 32)
-CONTEXT = np.array([1, 1, 1.2, 1.2, 1, 1])  # Windows take in the target's outline.
+CONTEXT = np.array([1, 1, 1.25, 1.25, 1, 1])  # Windows take in the target's outline.
 FOREGROUND_COUNT, BACKGROUND_COUNT = 50, 200
 RECENT_FOREGROUND_COUNT, FOREGROUND_PERIOD = 25, 3
 FIRST_FRAME_WEIGHT = 0.3
@@ -39,7 +39,7 @@ REFINEMENT = np.array([0.15, 0.15, 1.8, 1.8, 0, 0])
 
 # What `exact` turns off. A stage scores the patches up to a share of them all, and then keeps a
 # share of the candidates.
-MAX_ATOMS = 5
+CAPPED_CODES = HistogramSettings(max_atoms=5, outlier_residual=0.1)  # Few atoms explain less.
 MAX_PIXELS = 96
 STAGES = ((0.03, 0.15), (0.14, 0.13), (1.0, 0.0))
 
@@ -67,9 +67,10 @@ class Multiscale(PoseMethod):
         self._foreground = warp_windows(image, shifted(pose, offsets), WINDOW)
         self._global = Training(self._workers, self._train_global(image, pose))
 
-        self._local = LocalHistograms(self._foreground[0], rng, HistogramSettings(
-            patch_sizes=(4, 6, 9) if options.multiple_scales else (6,),
-            max_atoms=None if options.exact else MAX_ATOMS))
+        settings = HistogramSettings() if options.exact else CAPPED_CODES
+        if not options.multiple_scales:
+            settings = replace(settings, patch_sizes=(6,))
+        self._local = LocalHistograms(self._foreground[0], rng, settings)
         self._first = self._local.template(self._local.encode(self._foreground[:1]))
         self._template = [histograms.copy() for histograms in self._first]
         self._stages = _stage_patches(self._local.corners)
