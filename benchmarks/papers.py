@@ -58,7 +58,9 @@ def setups(tracker: str, clip: str, recover: bool) -> dict[str, dict]:
         motion = dict(zip(MOTION_NAMES, MIL_MOTION[clip]), position_share=0)
         columns = {"Paper's motion": motion, 'One step': motion | {'two_step': False},
                    'Defaults': {}}
-    return {label: options | {'recover': recover} for label, options in columns.items()}
+    # The papers' ablations are of their own methods, without recovery.
+    return {label: options | {'recover': recover} for label, options in columns.items()
+            if not (recover and label.startswith('One'))}
 
 
 class Job(NamedTuple):
