@@ -62,12 +62,13 @@ class Target:
         self._usual_odds += max(USUAL_RATE, 1 / (self._frames + 3)) * (
             sighting.odds - self._usual_odds)
         is_clear = sighting.odds > max(LEARN_ABOVE, self._usual_odds - LEARN_WITHIN)
-        if is_clear:
-            recogniser.learn(image, sighting)
-        if is_clear and self._recover:
-            self._rivals.watch(image, self._pose)
+        # The method goes first, so that any training that it hands to a thread runs beside ours.
         if is_clear or not self._recover:
             self._method.learn(image, self._pose)
+        if is_clear:
+            recogniser.learn(image, sighting)
+            if self._recover:
+                self._rivals.watch(image, self._pose)
         return _result(self._pose, margin, sighting)
 
     def _needed(self, sighting: Sighting) -> float:
