@@ -21,7 +21,7 @@ class ColourHistogram:
     def learn(self, numbers: np.ndarray, box: tuple[float, ...], rate: float) -> None:
         self._shares += np.float32(rate) * (_count(numbers, *box) - self._shares)
         inside, around = self._shares
-        self._likelihoods = inside / (inside + around + np.float32(1e-4))
+        self._likelihoods[:] = inside / (inside + around + np.float32(1e-4))
 
     def likelihoods(self, numbers: np.ndarray) -> np.ndarray:
         """Return, for each pixel, the chance that it belongs to the target."""
