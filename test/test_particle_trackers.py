@@ -69,7 +69,7 @@ def test_mil_turns_with_the_target(clip):
     assert math.degrees(math.atan2(across_y, across_x)) == pytest.approx(20, abs=6)
 
 
-@pytest.mark.skipif(not SEQUENCES.is_dir(), reason='needs ../shared/sequences')
+@pytest.mark.skipif(not SEQUENCES.is_dir(), reason='needs the OTB sequences')
 def test_the_multiscale_box_does_not_swell_around_a_shrinking_car():
     car, = find_sequences(SEQUENCES, ['Car4'])
     images = [image for image, _ in zip(car.frames(), range(100))]
