@@ -16,6 +16,8 @@ X, Y, WIDTH, HEIGHT, ANGLE, SKEW = range(6)
 
 LUMA = (np.float32(0.114), np.float32(0.587), np.float32(0.299))  # Of blue, green and red.
 MAX_TAPS = 4
+# Taps this far apart each cost a trip to memory, so past this blur they are taken in pairs.
+PAIRED_BLUR = 26.0
 MAX_REGION_SIDE = 512
 
 
@@ -139,7 +141,8 @@ def _taps(start: float, step: float, blur: float, count: int,
                 pixel = np.floor(low) + tap
                 weight = max(min(pixel + 1, low + blur) - max(pixel, low), 0.0) / blur
             else:
-                pixel = np.floor(low + (tap + 0.5) * blur / MAX_TAPS)
+                place = tap + 0.5 if blur < PAIRED_BLUR else tap // 2 * 2 + 1.0
+                pixel = np.floor(low + place * blur / MAX_TAPS)
                 weight = 1 / MAX_TAPS
             pixels[index, tap] = int(min(max(pixel, 0.0), limit - 1.0))
             weights[index, tap] = weight
