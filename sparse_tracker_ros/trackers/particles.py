@@ -10,6 +10,7 @@ import numpy as np
 from sparse_tracker_ros.kernels.jit import kernel
 from sparse_tracker_ros.kernels.warp import HEIGHT, WIDTH, Region, X, Y, grey_region
 from sparse_tracker_ros.trackers.options import TrackerOptions, option
+from sparse_tracker_ros.trackers.poses import size_of
 from sparse_tracker_ros.trackers.workers import Workers
 
 
@@ -28,8 +29,7 @@ class MotionOptions(TrackerOptions):
 
     def spread(self, pose: np.ndarray, steps: float) -> np.ndarray:
         """Return the deviations of x, y, scale, aspect, angle and skew after `steps` frames."""
-        size = math.sqrt(pose[WIDTH] * pose[HEIGHT])
-        position = max(self.position_noise, self.position_share * size)
+        position = max(self.position_noise, self.position_share * size_of(pose))
         return math.sqrt(steps) * np.array(
             [position, position, self.scale_noise, self.aspect_noise, *self.turn_noise()])
 
