@@ -48,9 +48,9 @@ class BoxWindow:
             thickness = max(2, image.shape[1] // 320)
             image = cv2.rectangle(image.copy(), self._anchor, self._pointer, _COLOUR, thickness)
         cv2.imshow(TITLE, image)
-        self._dragged = None
         self.is_closed = cv2.waitKey(15) & 0xFF in _QUIT_KEYS or not _window_exists()
-        return self._dragged
+        dragged, self._dragged = self._dragged, None
+        return dragged
 
     def _open(self, width: int, height: int) -> None:
         cv2.namedWindow(TITLE, cv2.WINDOW_NORMAL | cv2.WINDOW_GUI_NORMAL)
