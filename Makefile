@@ -26,7 +26,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # The shell reads these from its environment, so any file name is safe.
 export VIDEO BOX TRACKER
 demo: $(VENV)/ready
-	@$(VENV)/bin/python -m sparse_tracker_ros.ros.demo \
+	@$(VENV)/bin/python -m sparse_tracker_ros.ros.tools.demo \
 		$${VIDEO:+"--video=$$VIDEO"} $${BOX:+"--box=$$BOX"} $${TRACKER:+"--tracker=$$TRACKER"}
 
 # ROS 2's own pytest plugins do not load under a current pytest.

@@ -38,8 +38,8 @@ setup(
     extras_require={'bags': ['rosbags>=0.11'], 'test': ['hypothesis', 'pytest', 'pyyaml']},
     entry_points={
         'console_scripts': [
-            f'sparse_tracker = {NAME}.offline.cli:main',
-            *(f'{tool} = {NAME}.ros.start:main' for tool in ROS_EXECUTABLES),
+            f'sparse_tracker = {NAME}.cli.main:main',
+            *(f'{tool} = {NAME}.ros.runtime.start:main' for tool in ROS_EXECUTABLES),
         ],
     },
     zip_safe=False,

@@ -8,15 +8,17 @@ from unittest.mock import patch
 import numpy as np
 
 from sparse_tracker_ros import create_tracker
+from sparse_tracker_ros.appearance import aligner, correlation_filter, memory
+from sparse_tracker_ros.appearance import proposer as detector
+from sparse_tracker_ros.evaluation.datasets.sequences import Sequence, find_sequences
+from sparse_tracker_ros.evaluation.long_term.episodes import Episode, make_episodes
+from sparse_tracker_ros.evaluation.one_pass import summarise, summarise_long_term
+from sparse_tracker_ros.evaluation.processes import spread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table, number
+from sparse_tracker_ros.evaluation.runs import Run, run_tracker
 from sparse_tracker_ros.kernels.histograms import intersections
-from sparse_tracker_ros.models import aligner, correlation_filter, detector, memory
-from sparse_tracker_ros.offline.episodes import Episode, make_episodes
-from sparse_tracker_ros.offline.evaluation import summarise, summarise_long_term
-from sparse_tracker_ros.offline.runs import Run, run_tracker
-from sparse_tracker_ros.offline.sequences import Sequence, find_sequences
-from sparse_tracker_ros.offline.tables import markdown_table, number
-from sparse_tracker_ros.offline.workers import spread
-from sparse_tracker_ros.trackers import fused, rivals
+from sparse_tracker_ros.methods import fused
+from sparse_tracker_ros.tracking import distractors as rivals
 
 # Between what other things and the target usually get, so that the odds keep their scale.
 NEUTRAL_SIMILARITY = 0.55

@@ -1,9 +1,9 @@
 """Time boxes from 12 to 1,000 pixels a side, and one of 500x10, in frames of one size."""
 
 from benchmarks.timing import parse_arguments, time_frames
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.offline.workers import use_one_thread
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.evaluation.processes import use_one_thread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.media.synthetic import SyntheticClip
 
 FRAME_SIZE = (1920, 1440)
 BOX_SIZES = [(12, 12), (40, 40), (100, 100), (300, 300), (1000, 1000), (500, 10)]

@@ -1,9 +1,9 @@
 """Time a target of the same size in pixels in frames of 640x480 and of 3840x2160."""
 
 from benchmarks.timing import parse_arguments, time_frames
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.offline.workers import use_one_thread
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.evaluation.processes import use_one_thread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.media.synthetic import SyntheticClip
 
 
 def main() -> None:

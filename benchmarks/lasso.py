@@ -12,14 +12,14 @@ import numpy as np
 import spams
 
 from sparse_tracker_ros import Box
+from sparse_tracker_ros.appearance.local_histograms import HistogramSettings, LocalHistograms
+from sparse_tracker_ros.appearance.poses import pose_of
+from sparse_tracker_ros.evaluation.datasets.sequences import find_sequences
+from sparse_tracker_ros.evaluation.processes import use_one_thread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
 from sparse_tracker_ros.kernels.patches import extract_patches
 from sparse_tracker_ros.kernels.warp import warp_windows
-from sparse_tracker_ros.models.local_histograms import HistogramSettings, LocalHistograms
-from sparse_tracker_ros.offline.sequences import find_sequences
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.offline.workers import use_one_thread
-from sparse_tracker_ros.trackers.particles import draw_moves, moved
-from sparse_tracker_ros.trackers.poses import pose_of
+from sparse_tracker_ros.methods.particles import draw_moves, moved
 
 PARTICLES = 300
 SPREAD = np.array([4, 4, 0.01, 0.005, 0, 0])

@@ -12,13 +12,13 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 import numpy as np
 
+from sparse_tracker_ros.evaluation import metrics
+from sparse_tracker_ros.evaluation.contenders import Contender
+from sparse_tracker_ros.evaluation.datasets.sequences import Sequence, find_sequences
+from sparse_tracker_ros.evaluation.processes import spread, use_one_thread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.evaluation.runs import Run, run_together
 from sparse_tracker_ros.geometry import overlap
-from sparse_tracker_ros.offline import metrics
-from sparse_tracker_ros.offline.contenders import Contender
-from sparse_tracker_ros.offline.runs import Run, run_together
-from sparse_tracker_ros.offline.sequences import Sequence, find_sequences
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.offline.workers import spread, use_one_thread
 
 EXACT_FRAMES = 40
 

@@ -4,7 +4,7 @@ from geometry_msgs.msg import Point32, PolygonStamped
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
-from sparse_tracker_ros.ros.process import run_node
+from sparse_tracker_ros.ros.runtime.process import run_node
 
 
 class Echo(Node):

@@ -18,9 +18,9 @@ from std_msgs.msg import Header
 
 from benchmarks import ros_rig as rig
 from sparse_tracker_ros import create_tracker
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.ros.image_messages import jpeg_message, raw_message
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.media.synthetic import SyntheticClip
+from sparse_tracker_ros.ros.runtime.image_messages import jpeg_message, raw_message
 
 SIZES = [(640, 480), (1280, 720), (1920, 1080)]
 RATE = 30

@@ -8,8 +8,8 @@ import resource
 import time
 
 from benchmarks import ros_rig as rig
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.media.synthetic import SyntheticClip
 
 OVERLOAD = 10
 CLIP_RATE = 30

@@ -9,9 +9,9 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from benchmarks import ros_rig as rig
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
 from sparse_tracker_ros.geometry import Box
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.media.synthetic import SyntheticClip
 
 WIDTH, HEIGHT = 1280, 720
 FOCAL_LENGTH = 900.0

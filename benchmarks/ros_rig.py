@@ -15,14 +15,14 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from sparse_tracker_ros.geometry import Box, overlap
-from sparse_tracker_ros.ros.children import child, node_command
-from sparse_tracker_ros.ros.demo import upright_box
-from sparse_tracker_ros.ros.image_messages import raw_message
-from sparse_tracker_ros.ros.init_client import InitClient, region_of
-from sparse_tracker_ros.ros.isolation import enter_private_domain
-from sparse_tracker_ros.ros.process import ros_node, spin_until
-from sparse_tracker_ros.ros.shared_memory import use_large_segment
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.media.synthetic import SyntheticClip
+from sparse_tracker_ros.ros.runtime.children import child, node_command
+from sparse_tracker_ros.ros.runtime.image_messages import raw_message
+from sparse_tracker_ros.ros.runtime.isolation import enter_private_domain
+from sparse_tracker_ros.ros.runtime.process import ros_node, spin_until
+from sparse_tracker_ros.ros.runtime.shared_memory import use_large_segment
+from sparse_tracker_ros.ros.tools.demo import upright_box
+from sparse_tracker_ros.ros.tools.init_client import InitClient, region_of
 
 TRACKER = 'sparse_tracker_ros.ros.tracker_node'
 ECHO = 'benchmarks.ros_echo'

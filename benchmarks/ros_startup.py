@@ -14,9 +14,9 @@ from rclpy.node import Node
 
 from benchmarks import ros_rig as rig
 import sparse_tracker_ros
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.ros.init_client import InitClient
-from sparse_tracker_ros.trackers import DEFAULT_TRACKER, TRACKERS
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.ros.tools.init_client import InitClient
+from sparse_tracker_ros.tracking import DEFAULT_TRACKER, TRACKERS
 
 UNSET = ['NUMBA_CACHE_DIR', 'ROS_HOME', 'ROS_LOG_DIR', 'XDG_CACHE_HOME']
 READ_ONLY = ['unshare', '--map-root-user', '--mount', 'sh', '-c',

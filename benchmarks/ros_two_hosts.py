@@ -14,11 +14,11 @@ import time
 from rclpy.node import Node
 
 from benchmarks import ros_rig as rig
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.ros.image_messages import jpeg_message
-from sparse_tracker_ros.ros.isolation import enter_private_domain
-from sparse_tracker_ros.ros.process import ros_node
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.media.synthetic import SyntheticClip
+from sparse_tracker_ros.ros.runtime.image_messages import jpeg_message
+from sparse_tracker_ros.ros.runtime.isolation import enter_private_domain
+from sparse_tracker_ros.ros.runtime.process import ros_node
 
 RATE = 30
 CUTS = (2, 25)  # Seconds

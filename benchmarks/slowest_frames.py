@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.timing import parse_arguments, time_frames, with_losses
-from sparse_tracker_ros.offline.tables import markdown_table, number
-from sparse_tracker_ros.offline.workers import use_one_thread
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.evaluation.processes import use_one_thread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table, number
+from sparse_tracker_ros.media.synthetic import SyntheticClip
 
 FRAME_SIZES = [(640, 480), (1920, 1080)]
 

@@ -8,10 +8,10 @@ from tqdm import tqdm
 
 from benchmarks.timing import parse_arguments, with_losses
 from sparse_tracker_ros import State, create_tracker
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.offline.workers import use_one_thread
-from sparse_tracker_ros.synthetic import SyntheticClip
-from sparse_tracker_ros.trackers import DEFAULT_TRACKER
+from sparse_tracker_ros.evaluation.processes import use_one_thread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.media.synthetic import SyntheticClip
+from sparse_tracker_ros.tracking import DEFAULT_TRACKER
 
 FRAMES_A_TARGET = 100
 

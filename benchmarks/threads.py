@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.timing import REPEATS, parse_arguments
 from sparse_tracker_ros import create_tracker
-from sparse_tracker_ros.offline.runs import run_tracker
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.evaluation.runs import run_tracker
+from sparse_tracker_ros.media.synthetic import SyntheticClip
 
 # Time for any threads that the set-up woke to stop spinning.
 SETTLE_SECONDS = 0.3

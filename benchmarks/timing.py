@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros import Box, State, create_tracker
-from sparse_tracker_ros.synthetic import SyntheticClip, photograph
-from sparse_tracker_ros.trackers import TRACKERS
+from sparse_tracker_ros.media.synthetic import SyntheticClip, photograph
+from sparse_tracker_ros.tracking import TRACKERS
 
 REPEATS = 3
 

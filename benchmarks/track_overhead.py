@@ -9,13 +9,13 @@ import time
 from benchmarks.bag_writing import write_bag
 from benchmarks.timing import parse_arguments
 from sparse_tracker_ros import Box, create_tracker
-from sparse_tracker_ros.offline.runs import run_tracker
-from sparse_tracker_ros.offline.tables import markdown_table
-from sparse_tracker_ros.offline.track import open_source
-from sparse_tracker_ros.offline.workers import use_one_thread
-from sparse_tracker_ros.synthetic import SyntheticClip
-from sparse_tracker_ros.trackers import DEFAULT_TRACKER
-from sparse_tracker_ros.video import VideoWriter
+from sparse_tracker_ros.cli.track import open_source
+from sparse_tracker_ros.evaluation.processes import use_one_thread
+from sparse_tracker_ros.evaluation.reports.tables import markdown_table
+from sparse_tracker_ros.evaluation.runs import run_tracker
+from sparse_tracker_ros.media.synthetic import SyntheticClip
+from sparse_tracker_ros.media.video import VideoWriter
+from sparse_tracker_ros.tracking import DEFAULT_TRACKER
 
 
 def loop_seconds(name: str, source: Path, box: Box) -> float:

@@ -7,7 +7,7 @@ from sparse_tracker_ros.geometry import Box
 from sparse_tracker_ros.result import Result, State
 
 if TYPE_CHECKING:
-    from sparse_tracker_ros.trackers import create_tracker
+    from sparse_tracker_ros.tracking import create_tracker
 
 __all__ = ['Box', 'Result', 'State', 'create_tracker']
 
@@ -15,5 +15,5 @@ __all__ = ['Box', 'Result', 'State', 'create_tracker']
 def __getattr__(name: str) -> Any:
     # Loading Numba takes most of a second, which the tools that track nothing need not wait for.
     if name == 'create_tracker':
-        return import_module('sparse_tracker_ros.trackers').create_tracker
+        return import_module('sparse_tracker_ros.tracking').create_tracker
     raise AttributeError(f'module {__name__!r} has no attribute {name!r}')

@@ -2,7 +2,7 @@
 
 import sys
 
-from sparse_tracker_ros.offline.cli import main
+from sparse_tracker_ros.cli.main import main
 
 if __name__ == '__main__':
     sys.exit(main())

@@ -26,6 +26,6 @@ settings.load_profile('seeded')
 
 
 def pytest_configure():
-    from sparse_tracker_ros.ros.isolation import enter_private_domain
+    from sparse_tracker_ros.ros.runtime.isolation import enter_private_domain
 
     enter_private_domain()

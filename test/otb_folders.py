@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.media.synthetic import SyntheticClip
 
 
 def small_clip(length):

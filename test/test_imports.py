@@ -1,6 +1,7 @@
-"""Imports go one way: ros and offline -> trackers -> models -> kernels."""
+"""The layout: imports go one way, and only one folder speaks ROS."""
 
 import ast
+from collections import Counter
 from importlib.util import resolve_name
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,12 +12,10 @@ ROOT = Path(__file__).resolve().parents[1]
 PACKAGE = 'sparse_tracker_ros'
 MODULES = sorted(path.relative_to(ROOT) for path in (ROOT / PACKAGE).rglob('*.py'))
 
-# A part imports only itself and lower layers. A part not named here serves both ends.
-LAYERS = {
-    'geometry': 0, 'result': 1, 'kernels': 2, 'models': 3, 'trackers': 4, '__init__': 5,
-    'offline': 7, 'ros': 7, '__main__': 8,
-}
-SERVES_BOTH_ENDS = 6
+# A part imports only itself and those before it.
+LAYERS = ['geometry', 'frame', 'result', 'options', 'kernels', 'appearance', 'methods', 'tracking',
+          '__init__', 'spatial', 'media', 'stream', 'evaluation', 'cli', 'ros', '__main__']
+MAX_FILES_A_FOLDER = 13
 
 
 def imported_names(module):
@@ -35,11 +34,6 @@ def part_of(names):
     return names[1] if names[1:] and names[1] in parts else '__init__'
 
 
-def may_import(importer, imported):
-    upper, lower = (LAYERS.get(part, SERVES_BOTH_ENDS) for part in (importer, imported))
-    return importer == imported or upper > lower or upper == lower == SERVES_BOTH_ENDS
-
-
 @pytest.fixture(scope='module')
 def imports():
     return [(module, part_of(module.with_suffix('').parts), names)
@@ -48,7 +42,7 @@ def imports():
 
 def test_imports_go_one_way(imports):
     upward = [f'{module} imports {".".join(names)}' for module, part, names in imports
-              if names[0] == PACKAGE and not may_import(part, part_of(names))]
+              if names[0] == PACKAGE and LAYERS.index(part_of(names)) > LAYERS.index(part)]
     assert upward == []
 
 
@@ -61,3 +55,8 @@ def test_the_manifest_declares_every_message_package_in_use(imports):
     declared = (ROOT / 'package.xml').read_text(encoding='utf-8')
     used = {names[0] for *_, names in imports if names[1:2] in (['msg'], ['srv'])}
     assert [package for package in used if f'>{package}<' not in declared] == []
+
+
+def test_a_folder_can_be_taken_in_at_a_glance():
+    counts = Counter(module.parent for module in MODULES if module.stem != '__init__')
+    assert max(counts.values()) <= MAX_FILES_A_FOLDER

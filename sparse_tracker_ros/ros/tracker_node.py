@@ -14,22 +14,22 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from sparse_tracker_ros.encodings import checked_size
+from sparse_tracker_ros.media.encodings import checked_size
 from sparse_tracker_ros.result import State
-from sparse_tracker_ros.ros.commands import Commands
-from sparse_tracker_ros.ros.debug_view import DebugView
-from sparse_tracker_ros.ros.diagnostics import Diagnostics
-from sparse_tracker_ros.ros.follower import Follower, Selection, Sighting
-from sparse_tracker_ros.ros.health import Meter, Warnings
-from sparse_tracker_ros.ros.history import Frame, seconds
-from sparse_tracker_ros.ros.inputs import MessageDecoder, create_inputs, explain_silence
-from sparse_tracker_ros.ros.loading import TrackerLoader
-from sparse_tracker_ros.ros.locator import Locator
-from sparse_tracker_ros.ros.outputs import HAS_DETECTIONS, HAS_TF, Outputs
-from sparse_tracker_ros.ros.parameters import Values, declare_parameters
-from sparse_tracker_ros.ros.process import run_node
-from sparse_tracker_ros.ros.settings import node_settings, tracker_arguments
-from sparse_tracker_ros.ros.shared_memory import use_large_segment
+from sparse_tracker_ros.ros.node.commands import Commands
+from sparse_tracker_ros.ros.node.debug_view import DebugView
+from sparse_tracker_ros.ros.node.diagnostics import Diagnostics
+from sparse_tracker_ros.ros.node.inputs import MessageDecoder, create_inputs, explain_silence
+from sparse_tracker_ros.ros.node.loading import TrackerLoader
+from sparse_tracker_ros.ros.node.outputs import HAS_DETECTIONS, HAS_TF, Outputs
+from sparse_tracker_ros.ros.node.parameters import Values, declare_parameters
+from sparse_tracker_ros.ros.runtime.process import run_node
+from sparse_tracker_ros.ros.runtime.shared_memory import use_large_segment
+from sparse_tracker_ros.stream.health import Meter, Warnings
+from sparse_tracker_ros.stream.history import Frame, seconds
+from sparse_tracker_ros.stream.live_tracker import Follower, Selection, Sighting
+from sparse_tracker_ros.stream.locator import Locator
+from sparse_tracker_ros.stream.settings import node_settings, tracker_arguments
 
 WATCH_SECONDS = 0.1
 DISCOVERY_SECONDS = 1.5  # A camera that is already running is found within this time.

@@ -25,8 +25,8 @@ from sensor_msgs.srv import SetCameraInfo
 from std_msgs.msg import Header, String
 
 from sparse_tracker_ros.geometry import Box, overlap
-from sparse_tracker_ros.ros.children import child, node_command
-from sparse_tracker_ros.synthetic import SyntheticClip
+from sparse_tracker_ros.media.synthetic import SyntheticClip
+from sparse_tracker_ros.ros.runtime.children import child, node_command
 
 PATIENT = 30.0  # Seconds that only a fault, and no busy machine, would use up
 COLD_START = 300.0

@@ -12,7 +12,7 @@ from rcl_interfaces.srv import DescribeParameters, ListParameters
 from sensor_msgs.msg import CompressedImage
 
 from sparse_tracker_ros.geometry import overlap
-from sparse_tracker_ros.ros.settings import PARAMETERS
+from sparse_tracker_ros.stream.settings import PARAMETERS
 
 # As Notepad saves it and a person types it.
 TYPED_FILE = '\ufeff' + f"""# Rear camera

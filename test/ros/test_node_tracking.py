@@ -11,8 +11,8 @@ from std_msgs.msg import Float32
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
-from sparse_tracker_ros.drawing import TRACKING_COLOUR
 from sparse_tracker_ros.geometry import Box, overlap
+from sparse_tracker_ros.media.drawing import TRACKING_COLOUR
 
 
 def detection(corners, header=None):

@@ -28,16 +28,16 @@ class Peer:
             clean_up.callback(end)
 
     def run(self, command, environment=None):
-        from sparse_tracker_ros.ros.children import child
+        from sparse_tracker_ros.ros.runtime.children import child
 
         return self._clean_up.enter_context(child(
             command, environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True))
 
     def start(self, tool, *arguments, environment=None, **parameters):
-        from sparse_tracker_ros.ros.children import node_command
+        from sparse_tracker_ros.ros.runtime.children import node_command
 
         command = node_command(
-            f'sparse_tracker_ros.ros.{tool}', f'__ns:={self.namespace}', **parameters)
+            f'sparse_tracker_ros.ros.tools.{tool}', f'__ns:={self.namespace}', **parameters)
         return self.run([*command, '--', *arguments], environment)
 
     def listen(self, message_type, topic):

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from sparse_tracker_ros.video import VideoReader
+from sparse_tracker_ros.media.video import VideoReader
 
 
 def demo(folder, *arguments):
-    return subprocess.run([sys.executable, '-m', 'sparse_tracker_ros.ros.demo', *arguments],
+    return subprocess.run([sys.executable, '-m', 'sparse_tracker_ros.ros.tools.demo', *arguments],
                           cwd=folder, capture_output=True, text=True, timeout=300)
 
 

@@ -10,9 +10,9 @@ from sensor_msgs.srv import SetCameraInfo
 from std_msgs.msg import Header
 
 from sparse_tracker_ros.geometry import Box
-from sparse_tracker_ros.ros.box_window import TITLE, has_windows
-from sparse_tracker_ros.ros.image_messages import jpeg_message
-from sparse_tracker_ros.ros.init_client import region_of
+from sparse_tracker_ros.ros.runtime.image_messages import jpeg_message
+from sparse_tracker_ros.ros.tools.box_window import TITLE, has_windows
+from sparse_tracker_ros.ros.tools.init_client import region_of
 
 
 @pytest.fixture

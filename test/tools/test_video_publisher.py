@@ -6,7 +6,7 @@ import pytest
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
-from sparse_tracker_ros.encodings import ImageDecoder
+from sparse_tracker_ros.media.encodings import ImageDecoder
 
 
 def test_a_folder_is_held_until_tracked_then_played_once_in_order(peer, tmp_path):

@@ -1,0 +1,1 @@
+"""What a target looks like: the models that every method shares."""

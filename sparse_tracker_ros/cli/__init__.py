@@ -1,0 +1,1 @@
+"""The `sparse_tracker` command, with a file for each of its commands."""

@@ -1,0 +1,1 @@
+"""Scoring and timing trackers on labelled clips."""

@@ -1,0 +1,33 @@
+"""The trackers that a command runs, ours or OpenCV's, in a form that a worker can be sent."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sparse_tracker_ros import create_tracker
+from sparse_tracker_ros.evaluation.peers import PEERS, Peer
+from sparse_tracker_ros.evaluation.runs import AnyTracker
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A tracker's name, with the keywords for `create_tracker` or the folder of its weights."""
+
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)
+    weights: Path | None = None
+
+    @property
+    def is_peer(self) -> bool:
+        """Whether it is OpenCV's, and so takes no seed."""
+        return self.name in PEERS
+
+    def create(self, seed: int) -> AnyTracker:
+        """Return a new tracker whose first frames pay for no compilation."""
+        if self.is_peer:
+            return Peer(self.name, self.weights)
+        tracker = create_tracker(self.name, seed=seed, **self.options)
+        tracker.warm_up()
+        return tracker

@@ -1,0 +1,1 @@
+"""Labelled clips, as the benchmarks ship them."""

@@ -1,0 +1,137 @@
+"""Find OTB-style sequences: a video or images, beside a ground-truth file for each target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+import re
+
+import numpy as np
+
+from sparse_tracker_ros.evaluation.datasets.ground_truth import read_ground_truth
+from sparse_tracker_ros.evaluation.datasets.visibility import plainly_visible
+from sparse_tracker_ros.media.video import VideoReader, natural_key
+
+_TRUTH_NAME = re.compile(r'groundtruth(?:_rect)?(\.\d+)?\.(?:txt|csv|tsv)', re.IGNORECASE)
+_SEARCH_DEPTH = 3
+
+# OTB's own download labels only part of these clips: (name, images, rows) -> the first image
+# and the first row that the benchmark scores, counted from 0.
+_OTB_RANGES = {
+    ('David', 770, 471): (299, 0),
+    ('Diving', 231, 215): (0, 0),
+    ('Football1', 81, 74): (0, 0),
+    ('Freeman3', 474, 460): (0, 0),
+    ('Freeman4', 297, 283): (0, 0),
+    ('Tiger1', 354, 354): (5, 5),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    """One target in one clip.
+
+    Attributes:
+        truth: A 0-based box for each frame, with shape (frames, 4); NaN where the target is
+            absent, which it is not in the first.
+        truth_file: The ground-truth file, which lies in the clip's folder.
+        size: The width and height of the images.
+        first_frame: How many of the clip's frames come before the first row of `truth`.
+    """
+
+    name: str
+    truth: np.ndarray
+    truth_file: Path
+    size: tuple[int, int]
+    first_frame: int = 0
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def folder(self) -> Path:
+        """Where the clip is."""
+        return self.truth_file.parent
+
+    @property
+    def visible(self) -> np.ndarray:
+        """Whether the target is plainly visible in each frame."""
+        return plainly_visible(self.name, self.truth, self.size)
+
+    def frames(self) -> Iterator[np.ndarray]:
+        """Yield the BGR image for each row of `truth`."""
+        count = 0
+        for frame in islice(VideoReader(self.folder), self.first_frame,
+                            self.first_frame + len(self)):
+            count += 1
+            yield frame.image
+        if count < len(self):
+            raise ValueError(f'{self.folder} has {len(self)} ground-truth rows, '
+                             f'but only {count} frames could be decoded')
+
+
+def find_sequences(path: str | Path, names: Iterable[str] = ()) -> list[Sequence]:
+    """Return the targets in one sequence's folder, or in a folder of them, in order of name.
+
+    `names` keeps only those targets, in any letter case. Jogging means Jogging.1 and Jogging.2.
+    """
+    root = Path(path).expanduser().resolve()
+    if not root.is_dir():
+        raise ValueError(f'{path} is not a folder' if root.exists() else f'{path} does not exist')
+    targets: dict[str, Path] = {}
+    for name, file in _targets(root, _SEARCH_DEPTH):
+        if targets.setdefault(name, file) != file:
+            raise ValueError(f'{targets[name]} and {file} both label a target named {name}')
+    if not targets:
+        advice = '; unpack the zip files first' if any(root.glob('*.zip')) else ''
+        raise ValueError(f'found no groundtruth_rect.txt with boxes in or below {path}{advice}')
+    chosen = {target for name in names for target in _matching(name, targets)} or set(targets)
+    return [_load(name, targets[name]) for name in sorted(chosen, key=natural_key)]
+
+
+def _targets(folder: Path, depth: int) -> Iterator[tuple[str, Path]]:
+    entries = sorted(folder.iterdir())
+    # OTB's Human4 has an empty first target.
+    files = [(match[1] or '', entry) for entry in entries
+             if (match := _TRUTH_NAME.fullmatch(entry.name)) and not _is_blank(entry)]
+    for number, file in files:
+        yield folder.name + (number if len(files) > 1 else ''), file
+    if not files and depth:
+        for entry in entries:
+            if entry.is_dir() and not entry.name.startswith('.'):
+                yield from _targets(entry, depth - 1)
+
+
+def _is_blank(file: Path) -> bool:
+    return file.stat().st_size < 8 and not file.read_bytes().strip()
+
+
+def _matching(name: str, targets: dict[str, Path]) -> list[str]:
+    matches = [target for target, file in targets.items()
+               if name.lower() in (target.lower(), file.parent.name.lower())]
+    if not matches:
+        raise ValueError(f'there is no target named {name}; choose from {", ".join(targets)}')
+    return matches
+
+
+def _load(name: str, file: Path) -> Sequence:
+    truth = read_ground_truth(file)
+    reader = VideoReader(file.parent)
+    count = reader.frame_count or 0
+    first_frame = 0
+    if (name, count, len(truth)) in _OTB_RANGES:
+        first_frame, first_row = _OTB_RANGES[name, count, len(truth)]
+        truth = truth[first_row:]
+    elif count != len(truth):
+        # Some containers only estimate their length.
+        count = sum(1 for _ in reader)
+        if count != len(truth):
+            raise ValueError(f'{file} has {len(truth)} boxes, but its clip has {count} frames')
+    labelled = np.flatnonzero(~np.isnan(truth[:, 0]))
+    if len(labelled) < 2:
+        raise ValueError(f'{file} needs a box on at least two frames')
+    height, width = next(iter(reader)).image.shape[:2]
+    return Sequence(name, truth[labelled[0]:], file, (width, height),
+                    first_frame + int(labelled[0]))

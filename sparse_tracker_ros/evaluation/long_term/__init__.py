@@ -1,0 +1,1 @@
+"""The long-term test: a target goes away and comes back."""

@@ -1,0 +1,1 @@
+"""Images, videos and bags: reading, writing and drawing."""

@@ -1,0 +1,198 @@
+"""Read frames from a video, a folder of images or a webcam, and write videos."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+import math
+from pathlib import Path
+import re
+import time
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sparse_tracker_ros.media.encodings import SteadyStretch
+
+DEFAULT_RATE = 30.0
+IMAGE_SUFFIXES = ('.bmp', '.jpeg', '.jpg', '.pgm', '.png', '.ppm', '.tif', '.tiff', '.webp')
+VIDEO_CODECS = {'.avi': 'MJPG', '.mkv': 'mp4v', '.mov': 'mp4v', '.mp4': 'mp4v'}
+VIDEO_SUFFIXES = (*VIDEO_CODECS, '.m4v', '.mpg', '.webm')
+
+# FFmpeg plays a text file as a video of its text.
+_TEXT_CODEC = int.from_bytes(b'ansi', 'little')
+
+
+class Frame(NamedTuple):
+    """An 8-bit image and its time in seconds."""
+
+    time: float
+    image: np.ndarray
+
+
+def natural_key(name: str) -> list[int | str]:
+    """Return a sort key that puts frame2 before Frame10."""
+    parts = re.split(r'(\d+)', name.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """Return the folder's files that have one of `suffixes`, in any case, in natural order."""
+    # macOS leaves a hidden '._name.jpg' beside each file that it copies.
+    paths = [path for path in folder.iterdir()
+             if path.suffix.lower() in suffixes and not path.name.startswith('.')]
+    return sorted(paths, key=lambda path: natural_key(path.name))
+
+
+def _open_capture(source: str | int) -> cv2.VideoCapture:
+    if isinstance(source, int):
+        return cv2.VideoCapture(source)
+    # Decoder threads would compete with the tracker. OpenCV 4.5 has no setting for them.
+    if hasattr(cv2, 'CAP_PROP_N_THREADS'):
+        return cv2.VideoCapture(source, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    return cv2.VideoCapture(source, cv2.CAP_FFMPEG)
+
+
+def _webcam_index(source: str | int | Path) -> int | None:
+    if isinstance(source, int) or (str(source).isdecimal() and not Path(source).exists()):
+        return int(str(source))
+    device = re.fullmatch(r'/dev/video(\d+)', str(Path(source).resolve()))
+    return int(device[1]) if device else None
+
+
+class VideoReader:
+    """The BGR frames of a video file, a folder of images or a webcam, one at a time.
+
+    A webcam is a number or a device such as /dev/video0. A folder may also hold its images in
+    img/, or a single video. Each iteration starts again from the first frame, at time 0.
+    A source that cannot be read raises ValueError.
+
+    Attributes:
+        rate: Frames a second; `DEFAULT_RATE` where the source does not say.
+        frame_count: The number of frames that the source declares, or None.
+        is_live: Whether the source is a webcam, which paces itself and never ends.
+    """
+
+    def __init__(self, source: str | int | Path) -> None:
+        self.rate = DEFAULT_RATE
+        self.frame_count: int | None = None
+        self._images: list[Path] = []
+        webcam = _webcam_index(source)
+        self.is_live = webcam is not None
+        if webcam is not None:
+            self._source: str | int = webcam
+        else:
+            path = Path(str(source)).expanduser()
+            if not path.exists():
+                raise ValueError(f'{path} does not exist')
+            if path.is_dir():
+                path = self._look_inside(path)
+            # FFmpeg would take the start of a relative name such as 12:30.mp4 for a protocol.
+            self._source = str(path.absolute())
+        if not self._images:
+            self._read_properties()
+
+    def __iter__(self) -> Iterator[Frame]:
+        return self._image_frames() if self._images else self._captured_frames()
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that hold the frames."""
+        return [] if self.is_live else self._images or [Path(str(self._source))]
+
+    def _look_inside(self, folder: Path) -> Path:
+        videos = files_in(folder, VIDEO_SUFFIXES)
+        images = files_in(folder / 'img' if (folder / 'img').is_dir() else folder, IMAGE_SUFFIXES)
+        # A lone image beside a video is its thumbnail.
+        if len(videos) == 1 and len(images) <= 1:
+            return videos[0]
+        if not images:
+            raise ValueError(f'{folder} holds no images and {len(videos)} videos; '
+                             'give a folder of images or one video file')
+        self._images, self.frame_count = images, len(images)
+        return folder
+
+    def _open(self) -> cv2.VideoCapture:
+        capture = _open_capture(self._source)
+        if capture.isOpened() and capture.get(cv2.CAP_PROP_FOURCC) != _TEXT_CODEC:
+            return capture
+        if self.is_live:
+            raise ValueError(f'cannot open webcam {self._source}; '
+                             'check that it is plugged in and that no other program is using it')
+        raise ValueError(f'{self._source} is not a video that OpenCV can read')
+
+    def _read_properties(self) -> None:
+        capture = self._open()
+        rate, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        capture.release()
+        if 0 < rate < math.inf:
+            self.rate = rate
+        if 0 < count < math.inf and not self.is_live:
+            self.frame_count = round(count)
+
+    def _image_frames(self) -> Iterator[Frame]:
+        stretch = SteadyStretch()
+        for index, path in enumerate(self._images):
+            image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+            if image is None or image.dtype not in (np.uint8, np.uint16):
+                raise ValueError(f'{path} is not an 8- or 16-bit image that OpenCV can read')
+            yield Frame(index / self.rate, stretch.apply(image) if image.itemsize > 1 else image)
+
+    def _captured_frames(self) -> Iterator[Frame]:
+        capture = self._open()
+        try:
+            ok, image = capture.read()
+            if not ok:
+                raise ValueError(f'no frame could be read from {self._source}')
+            start, seconds = self._clock(capture), 0.0
+            while ok:
+                yield Frame(seconds, image)
+                ok, image = capture.read()
+                stamp = self._clock(capture) - start
+                # Raw streams, and the last frames of some files, carry no time.
+                seconds = stamp if stamp > seconds else seconds + 1 / self.rate
+            if self.is_live:
+                raise ValueError(f'webcam {self._source} stopped sending frames')
+        finally:
+            capture.release()
+
+    def _clock(self, capture: cv2.VideoCapture) -> float:
+        return time.monotonic() if self.is_live else capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+
+
+class VideoWriter:
+    """Writes BGR frames to a video file, all at the size of the first. Use it with `with`."""
+
+    def __init__(self, path: str | Path, rate: float = DEFAULT_RATE) -> None:
+        self._path = Path(path)
+        if self._path.suffix.lower() not in VIDEO_CODECS:
+            raise ValueError(f'{path} must end in one of {", ".join(VIDEO_CODECS)}')
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        # MPEG-4 stores a rate as a fraction of 16-bit numbers.
+        self._rate = round(rate, 2) if rate < 600 else round(rate)
+        self._writer: cv2.VideoWriter | None = None
+        self._size = (0, 0)
+
+    def __enter__(self) -> VideoWriter:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def write(self, image: np.ndarray) -> None:
+        """Append one frame."""
+        size = (image.shape[1], image.shape[0])
+        if self._writer is None:
+            codec = cv2.VideoWriter_fourcc(  # type: ignore[attr-defined,unused-ignore]
+                *VIDEO_CODECS[self._path.suffix.lower()])
+            writer = cv2.VideoWriter(str(self._path.absolute()), codec, self._rate, size)
+            if not writer.isOpened():
+                raise ValueError(f'cannot write a {size[0]}x{size[1]} video to {self._path}')
+            self._writer, self._size = writer, size
+        # OpenCV silently drops a frame of another size.
+        self._writer.write(image if size == self._size else cv2.resize(image, self._size))
+
+    def close(self) -> None:
+        """Finish the file, which cannot be played until then."""
+        if self._writer is not None:
+            self._writer.release()

@@ -1,0 +1,1 @@
+"""The MIL paper's tracker and its models."""

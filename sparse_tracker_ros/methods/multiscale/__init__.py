@@ -1,0 +1,1 @@
+"""The multi-scale paper's tracker and its global model."""

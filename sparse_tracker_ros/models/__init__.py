@@ -1,1 +1,0 @@
-"""Appearance models: what a target looks like, and how well a window matches it."""

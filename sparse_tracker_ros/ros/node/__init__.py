@@ -1,0 +1,1 @@
+"""The tracker node's inputs, outputs and services."""

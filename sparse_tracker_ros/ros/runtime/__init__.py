@@ -1,0 +1,1 @@
+"""What every ROS process here needs to start and stop."""

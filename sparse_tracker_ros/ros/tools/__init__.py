@@ -1,0 +1,1 @@
+"""The programs that go with the node."""

@@ -1,0 +1,1 @@
+"""From a box and depth to a position in metres."""
