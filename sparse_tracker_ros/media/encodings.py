@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros.geometry import MAX_IMAGE_SIDE
+from sparse_tracker_ros.spatial.surfaces import DepthImage
 
 MAX_PIXELS = 40_000_000
 # Drivers may round a buffer up to a memory page. More than that means a wrong size or encoding.
@@ -106,13 +107,6 @@ class SteadyStretch:
         low, high = max(least, low - reach), min(most, high + reach)
         margin = max(self.MIN_SPAN - (high - low), 0.0) / 2
         return np.array([low - margin, high + margin])
-
-
-class DepthImage(NamedTuple):
-    """Depth as the camera sent it, so that only the samples in use need converting."""
-
-    samples: np.ndarray
-    metres_per_unit: float
 
 
 def decode_depth(message: Any) -> DepthImage:

@@ -7,6 +7,8 @@ it, and the box is published before any other work is done.
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from itertools import count
+import secrets
 import time
 from typing import Any
 
@@ -48,6 +50,8 @@ class TrackerNode(LifecycleNode):
         self._frame_id: str | None = None
         self._warnings = Warnings(self.get_logger().warning)
         self._meter = Meter()
+        run = secrets.token_hex(2)  # So that a restarted node does not reuse an id either
+        self._ids = (f'{run}-{number}' for number in count(1))
 
         self._inputs = inputs = create_inputs(
             self, settings.image_transport, self._on_image, self._on_camera_info, self._on_depth)
@@ -78,7 +82,7 @@ class TrackerNode(LifecycleNode):
             self.trigger_configure()
             self.trigger_activate()
         self._commands = Commands(
-            self, self._follower, self._start, self._stop, self._warnings.warn)
+            self, self._follower, self._start, self._reset, self._warnings.warn)
         self.get_logger().info(f'Ready: call {self.resolve_service_name("~/init")} with a box')
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -110,13 +114,17 @@ class TrackerNode(LifecycleNode):
 
     # The target
 
-    def _start(self, selection: Selection) -> str:
+    def _start(self, selection: Selection, is_chosen: bool) -> str:
         if self._activated_at is None:
             raise ValueError('the node is not active: activate it, or set autostart')
         if not self._follower.history.frames:
             raise ValueError(f'no image yet on {self._silence()}')
         box = self._follower.start(selection)
         self._locator.start()
+        target_id = next(self._ids)
+        self._outputs.publish_target(target_id)
+        if is_chosen:
+            self._outputs.publish_choice(target_id)
         self._announce_state()
         self._catch_up.trigger()
         done = 'tracking x={:g}, y={:g}, width={:g}, height={:g}'.format(*box)
@@ -124,6 +132,10 @@ class TrackerNode(LifecycleNode):
             done += f', once images come again on {self._inputs.image.topic}'
         self.get_logger().info(f'New target: {done}')
         return done
+
+    def _reset(self) -> None:
+        self._stop()
+        self._outputs.publish_choice('')
 
     def _stop(self) -> None:
         self._follower.stop()
@@ -134,6 +146,8 @@ class TrackerNode(LifecycleNode):
         if state == self._outputs.state:
             return
         self._outputs.publish_state(state)
+        if self._follower.result is None:
+            self._outputs.publish_target('')
         if state != State.TRACKING:
             self._locator.suspend()
             self._outputs.withdraw_box()

@@ -8,8 +8,7 @@ import math
 from typing import NamedTuple
 
 from sparse_tracker_ros.geometry import Box
-from sparse_tracker_ros.media.encodings import DepthImage
-from sparse_tracker_ros.spatial.surfaces import Surface, find_surfaces
+from sparse_tracker_ros.spatial.surfaces import DepthImage, Surface, find_surfaces
 
 MAX_SPEED = 3.0  # Metres a second along z, beyond what the box's size shows
 MAX_UNBROKEN_SECONDS = 0.25

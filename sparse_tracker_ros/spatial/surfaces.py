@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros.geometry import Box
-from sparse_tracker_ros.media.encodings import DepthImage
 
 MIN_DEPTH, MAX_DEPTH = 0.05, 200.0  # Metres; anything else is a hole, or in the wrong unit.
 MIN_VALID_SHARE = 0.5
@@ -21,6 +20,13 @@ _REACH = np.maximum.outer(np.abs(_OFFSETS), np.abs(_OFFSETS))
 _INSIDE, _RING = _REACH < 0.5, _REACH > 0.6
 # The middle counts most, since a box's corners are usually background.
 _WEIGHTS = np.exp(-np.add.outer(_OFFSETS**2, _OFFSETS**2) / (2 * 0.22**2)) * _INSIDE
+
+
+class DepthImage(NamedTuple):
+    """Depth as the camera sent it, so that only the samples in use need converting."""
+
+    samples: np.ndarray
+    metres_per_unit: float
 
 
 class Surface(NamedTuple):

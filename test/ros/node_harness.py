@@ -160,12 +160,12 @@ class Rig:
 
     # Topics
 
-    def listen(self, message_type, topic):
+    def listen(self, message_type, topic, qos=200):
         """Return a list that fills with a topic's messages."""
         received = []
         subscription = self.node.create_subscription(
             message_type, topic.replace('~', 'sparse_tracker'),
-            lambda message: received.append(message), 200)
+            lambda message: received.append(message), qos)
         self._undo.append(lambda: self.node.destroy_subscription(subscription))
         self.wait_for(lambda: self.node.count_publishers(subscription.topic_name))
         # Discovery keeps its order, so a node that has met a later client has met this too.

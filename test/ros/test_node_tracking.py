@@ -3,11 +3,11 @@
 from builtin_interfaces.msg import Time
 import cv2
 from geometry_msgs.msg import Point32, PolygonStamped
-from node_harness import CLIP, COVERED, PATIENT, SIZE, assert_on_target, box_of, picture
+from node_harness import CLIP, COVERED, LATCHED, PATIENT, SIZE, assert_on_target, box_of, picture
 import numpy as np
 import pytest
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Float32
+from std_msgs.msg import Float32, String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -157,6 +157,22 @@ def test_a_detector_starts_the_track_and_its_repeats_do_not_restart_it(rig):
     detector.publish(detection(other.corners))
     rig.wait_for(lambda: len(rig.logged('New target')) == 2)
     assert overlap(box_of(rig.track(picture(40))), other) > 0.8
+
+
+def test_each_target_has_a_new_id_and_only_init_and_reset_are_choices(rig):
+    rig.start()
+    ids, choices = (rig.listen(String, f'~/{name}_id', LATCHED) for name in ('target', 'chosen'))
+    rig.wait_for(lambda: ids and choices)
+    assert not rig.init((0, 0, 0, 0)).success
+    assert rig.transition('deactivate') and rig.transition('activate')
+    detector = rig.publisher(PolygonStamped, '~/init_box')
+    rig.wait_for(lambda: rig.feed(picture(0)) and rig.deliver(
+        detector, detection(CLIP.box(0).corners)) or len(ids) == 3)
+    assert rig.init(CLIP.box(0)).success and rig.call(Trigger, 'reset').success
+    rig.wait_for(lambda: len(ids) == 5 and len(choices) == 3)
+    first, none, detected, second, dropped = (message.data for message in ids)
+    assert none == dropped == '' and len({'', first, detected, second}) == 4
+    assert [message.data for message in choices] == [first, second, '']
 
 
 def test_reset_takes_the_box_back(rig):

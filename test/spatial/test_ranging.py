@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from sparse_tracker_ros.geometry import Box
-from sparse_tracker_ros.media.encodings import DepthImage
 from sparse_tracker_ros.spatial.ranging import Ranger
+from sparse_tracker_ros.spatial.surfaces import DepthImage
 
 WIDTH, HEIGHT, FOCAL = 160, 120, 130.0
 RAY_Y, RAY_X = (np.mgrid[:HEIGHT, :WIDTH] + 0.5 - [[[HEIGHT / 2]], [[WIDTH / 2]]]) / FOCAL

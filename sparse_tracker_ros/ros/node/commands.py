@@ -22,7 +22,7 @@ MAX_WAIT_SECONDS = 0.25
 class Commands:
     """`start` returns what it did or raises ValueError; `warn` hears of refused detections."""
 
-    def __init__(self, node: Node, follower: Follower, start: Callable[[Selection], str],
+    def __init__(self, node: Node, follower: Follower, start: Callable[[Selection, bool], str],
                  stop: Callable[[], None], warn: Callable[[str], None]) -> None:
         self._node = node
         self._follower = follower
@@ -51,7 +51,7 @@ class Commands:
         selection = Selection(box, seconds(info.header.stamp), (info.width, info.height))
         await self._wait_for_image(selection.stamp)
         try:
-            response.status_message = self._start(selection)
+            response.status_message = self._start(selection, True)
             response.success = True
         except ValueError as error:
             response.status_message = str(error)
@@ -64,7 +64,7 @@ class Commands:
             selection = Selection(_bounding_box(message), seconds(message.header.stamp))
             await self._wait_for_image(selection.stamp)
             if not self._follower.agrees_with(selection):
-                self._start(selection)
+                self._start(selection, False)
         except ValueError as error:
             self._warn(f'Ignoring a box on {self._boxes.topic_name}: {error}')
 

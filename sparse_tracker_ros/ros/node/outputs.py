@@ -64,6 +64,9 @@ class Outputs:
         self._name = f'{node.get_namespace()}/{node.get_name()}'.strip('/').replace('/', '_')
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._state = create_output(node, String, '~/state', latched)
+        self._target_id = create_output(node, String, '~/target_id', latched)
+        self._chosen_id = create_output(node, String, '~/chosen_id', latched)
+        self._id: str | None = None
         self._box = create_output(node, PolygonStamped, '~/box_pixels')
         self._confidence = create_output(node, Float32, '~/confidence')
         self._marker = create_output(node, MarkerArray, '~/box_marker')
@@ -80,6 +83,14 @@ class Outputs:
     def publish_state(self, state: str) -> None:
         self.state = state
         self._state.publish(String(data=state))
+
+    def publish_target(self, target_id: str) -> None:
+        if target_id != self._id:
+            self._id = target_id
+            self._target_id.publish(String(data=target_id))
+
+    def publish_choice(self, target_id: str) -> None:
+        self._chosen_id.publish(String(data=target_id))
 
     def publish_box(self, header: Header, result: Result) -> None:
         self._shown = header
@@ -141,7 +152,7 @@ class Outputs:
         if depth and not locator.problem:
             lens = locator.drawing_lens(frame.size)
             guess.pose.pose = _pose_at(lens.points([result.box.centre], depth)[0])
-        detection = Detection2D(header=frame.message.header, id=self._name, results=[guess])
+        detection = Detection2D(header=frame.message.header, id=self._id, results=[guess])
         box, (top_left, top_right, bottom_right, _) = detection.bbox, result.corners
         box.center.position.x, box.center.position.y = map(float, result.box.centre)
         box.center.theta = math.atan2(top_right[1] - top_left[1], top_right[0] - top_left[0])
