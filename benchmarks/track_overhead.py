@@ -54,7 +54,7 @@ def main() -> None:
                 rows.append([name, label, str(len(clip)), f'{loop:.1f}', f'{command:.1f}',
                              f'{command / loop:.2f}'])
     print(markdown_table(['Tracker', 'Source', 'Frames', 'Decode and track s', 'track s',
-                          'Ratio (target 1.2)'], rows))
+                          'Ratio'], rows))
 
 
 if __name__ == '__main__':

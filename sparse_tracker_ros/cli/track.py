@@ -1,31 +1,60 @@
-"""Follow one target through a recording, and write a row for each frame."""
+"""Follow a target through a recording, and write a CSV."""
 
 from __future__ import annotations
 
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 import logging
 from pathlib import Path
+import re
 import sys
 
 from tqdm import tqdm
 
-from sparse_tracker_ros import Box, Result, State
-from sparse_tracker_ros.geometry import checked_box
+from sparse_tracker_ros import Box, Result, State, create_tracker
+from sparse_tracker_ros.cli.arguments import SEED, THREADS, add_options, reporting, tracker_options
+from sparse_tracker_ros.cli.outputs import prepare_outputs
+from sparse_tracker_ros.geometry import checked_box, parse_box
 from sparse_tracker_ros.media.bags import BagReader, is_bag
 from sparse_tracker_ros.media.drawing import draw_result
-from sparse_tracker_ros.media.video import Frame, VideoReader, VideoWriter
-from sparse_tracker_ros.tracking.tracker import NOMINAL_RATE, Tracker
+from sparse_tracker_ros.media.video import TimedImage, VideoReader, VideoWriter
+from sparse_tracker_ros.tracking import DEFAULT_TRACKER, TRACKERS
+from sparse_tracker_ros.tracking.tracker import Tracker
 
+OPERANDS = 'SOURCE --box X,Y,W,H'
 CSV_HEADER = 'frame,time,x,y,width,height,confidence,state'
 
-# A longer gap between frames widens the search, as it does in the node.
-_LONG_GAP = 1.5 / NOMINAL_RATE
 # Some containers only estimate their length.
 _COMPLETE_SHARE = 0.98
 
 _log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    # Otherwise argparse takes a box such as -10,20,50,60 for an option.
+    parser._negative_number_matcher = re.compile(r'-[\d.]')
+    parser.add_argument('source', metavar='SOURCE',
+                        help='A video, a folder of images, a ROS 2 bag, or a webcam number.')
+    parser.add_argument('--box', required=True, type=reporting(parse_box), metavar='X,Y,W,H',
+                        help='The target in the first frame, in pixels from the top-left, from 0.')
+    parser.add_argument('-o', '--output', type=Path, metavar='FILE',
+                        help='The CSV file. Default: standard output.')
+    parser.add_argument('--video', type=Path, metavar='FILE', help='Also save an annotated video.')
+    parser.add_argument('--topic', help="The bag's image topic, if it has several.")
+    parser.add_argument('--tracker', choices=TRACKERS, default=DEFAULT_TRACKER,
+                        help=f'Default: {DEFAULT_TRACKER}.')
+    add_options(parser, SEED, THREADS)
+
+
+def run(arguments: Namespace) -> None:
+    name = arguments.tracker
+    tracker = create_tracker(name, seed=arguments.seed, threads=arguments.threads,
+                             **tracker_options(arguments, [name])[name])
+    source = open_source(arguments.source, arguments.topic)
+    prepare_outputs([arguments.output, arguments.video], source.files)
+    track(source, tracker, arguments.box, arguments.output, arguments.video)
 
 
 def open_source(source: str, topic: str | None = None) -> BagReader | VideoReader:
@@ -38,7 +67,8 @@ def open_source(source: str, topic: str | None = None) -> BagReader | VideoReade
     return reader
 
 
-def follow(tracker: Tracker, frames: Iterable[Frame], box: Box) -> Iterator[tuple[Frame, Result]]:
+def follow(tracker: Tracker, frames: Iterable[TimedImage],
+           box: Box) -> Iterator[tuple[TimedImage, Result]]:
     """Start on `box` in the first frame, and yield every frame with its result."""
     previous = None
     for frame in frames:
@@ -47,8 +77,9 @@ def follow(tracker: Tracker, frames: Iterable[Frame], box: Box) -> Iterator[tupl
             tracker.init(frame.image, box)
             yield frame, Result(box, box.corners, 1.0, State.TRACKING)
         else:
+            # Stamps that stand still or jump back do not tell how much time has passed.
             gap = frame.time - previous
-            yield frame, tracker.update(frame.image, dt=gap if gap > _LONG_GAP else None)
+            yield frame, tracker.update(frame.image, dt=gap if gap > 0 else None)
         previous = frame.time
 
 

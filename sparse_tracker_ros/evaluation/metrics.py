@@ -28,6 +28,11 @@ def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return np.minimum(overlap(boxes, truth), 1.0)
 
 
+def is_wrong(run: Run, truth: np.ndarray) -> np.ndarray:
+    """Return whether each frame is tracking something else, as it is if the target is absent."""
+    return ~run.lost & (overlaps(run.boxes, truth) < OFF_TARGET_OVERLAP)
+
+
 def centre_errors(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Return each frame's distance between centres, which is NaN where the target is absent."""
     difference = boxes - truth
@@ -50,7 +55,8 @@ def curves(run: Run, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def score(run: Run, truth: np.ndarray) -> dict[str, float]:
     """Return one run's measures, over the frames that have a target.
 
-    The box counts whatever the state, except in the `_lost_as_miss` measures.
+    The box counts whatever the state, except in the `_lost_as_miss` measures; the first of them
+    is the published AUC. `wrong` is a share of all frames, with or without a target.
     """
     present = is_present(truth)
     frame_overlaps = overlaps(run.boxes, truth)[present]
@@ -64,6 +70,7 @@ def score(run: Run, truth: np.ndarray) -> dict[str, float]:
         'success_rate': float(np.mean(frame_overlaps > ON_TARGET_OVERLAP)),
         'success_auc_lost_as_miss': float(success_curve(frame_overlaps * ~lost).mean()),
         'precision_lost_as_miss': float(np.mean((errors <= PRECISION_PIXELS) & ~lost)),
+        'wrong': float(is_wrong(run, truth).mean()),
         'lost_share': float(lost.mean()),
         'update_ms': float(run.seconds[1:].mean() * 1000),
     }

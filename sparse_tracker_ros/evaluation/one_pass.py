@@ -29,7 +29,7 @@ class _Job(NamedTuple):
 def _work(job: _Job) -> list[Run]:
     trackers = [contender.create(job.seed) for contender in job.contenders]
     try:
-        return run_together(trackers, job.clip.frames(), job.clip.truth[0])
+        return run_together(trackers, job.clip.frames(), job.clip.truth[0], job.clip.dt)
     except ValueError as error:
         raise ValueError(f'{job.clip.name}: {error}') from None
 

@@ -63,8 +63,8 @@ class Peer:
         except cv2.error as error:
             raise ValueError(f'{self._name} cannot start on {self._box}: {error}') from None
 
-    def update(self, image: np.ndarray) -> Result:
-        """Follow the target into the next frame."""
+    def update(self, image: np.ndarray, dt: float | None = None) -> Result:
+        """Follow the target into the next frame. OpenCV's trackers have no use for `dt`."""
         # Under a covered lens, VitTrack's box can grow until its crops fill the memory.
         has_run_away = max(self._box[2:]) > 4 * max(image.shape[:2])
         try:

@@ -18,8 +18,8 @@ class AnyTracker(Protocol):
     def init(self, image: np.ndarray, box: Box) -> Any:
         """Start on `box`."""
 
-    def update(self, image: np.ndarray) -> Result:
-        """Follow the target into the next frame."""
+    def update(self, image: np.ndarray, dt: float | None = None) -> Result:
+        """Follow the target into the next frame, which comes `dt` seconds later."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Run:
 
 
 def run_together(trackers: list[AnyTracker], frames: Iterable[np.ndarray],
-                 first_box: Iterable[float]) -> list[Run]:
+                 first_box: Iterable[float], dt: float | None = None) -> list[Run]:
     """Give each frame to every tracker in turn, so that a busy moment slows them all alike."""
     box = Box(*map(float, first_box))
     rows: list[list[tuple[float, ...]]] = [[] for _ in trackers]
@@ -53,7 +53,7 @@ def run_together(trackers: list[AnyTracker], frames: Iterable[np.ndarray],
                 trackers[which].init(image, box)
                 answer = (*box, 1.0, False)
             else:
-                result = trackers[which].update(image)
+                result = trackers[which].update(image, dt)
                 answer = (*result.box, result.confidence, result.state == State.LOST)
             rows[which].append((*answer, time.perf_counter() - start))
     return [Run(table[:, :4], table[:, 4], table[:, 5] > 0, table[:, 6])
@@ -61,6 +61,6 @@ def run_together(trackers: list[AnyTracker], frames: Iterable[np.ndarray],
 
 
 def run_tracker(tracker: AnyTracker, frames: Iterable[np.ndarray],
-                first_box: Iterable[float]) -> Run:
+                first_box: Iterable[float], dt: float | None = None) -> Run:
     """Start `tracker` on the first frame and update it with the rest."""
-    return run_together([tracker], frames, first_box)[0]
+    return run_together([tracker], frames, first_box, dt)[0]

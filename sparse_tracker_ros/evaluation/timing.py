@@ -11,9 +11,9 @@ from sparse_tracker_ros.evaluation.datasets.sequences import Sequence
 from sparse_tracker_ros.evaluation.one_pass import run_all, summarise
 from sparse_tracker_ros.evaluation.reports.report import ONE_PASS_COLUMNS, measures_table
 
+_ACCURACY = ('success_auc_lost_as_miss', 'wrong', 'success_auc', 'precision')
 _COLUMNS = {
-    'success_auc': ONE_PASS_COLUMNS['success_auc'],
-    'precision': ONE_PASS_COLUMNS['precision'],
+    **{key: ONE_PASS_COLUMNS[key] for key in _ACCURACY},
     'mean_ms': ('Mean ms', '.2f'),
     'p99_ms': ('99% ms', '.2f'),
     'p99_over_mean': ('99% / mean', '.1f'),
@@ -32,8 +32,7 @@ def time_trackers(sequences: list[Sequence], contenders: list[Contender], seed: 
         updates = 1000 * np.concatenate([run.seconds[1:] for run, in runs.values()])
         mean, slow = float(updates.mean()), float(np.percentile(updates, 99))
         rows[name] = {
-            'success_auc': overall['success_auc'],
-            'precision': overall['precision'],
+            **{key: overall[key] for key in _ACCURACY},
             'mean_ms': mean,
             'p99_ms': slow,
             'p99_over_mean': slow / mean,

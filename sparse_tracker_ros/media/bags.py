@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sparse_tracker_ros.media.encodings import ImageDecoder
-from sparse_tracker_ros.media.video import DEFAULT_RATE, Frame, files_in
+from sparse_tracker_ros.media.video import DEFAULT_RATE, TimedImage, files_in
 
 _STORAGE_SUFFIXES = ('.db3', '.mcap')
 _IMAGE_TYPES = ('sensor_msgs/msg/Image', 'sensor_msgs/msg/CompressedImage')
@@ -53,7 +53,7 @@ class BagReader:
         is_timed = self.frame_count > 1 and seconds > 1e-3
         self.rate = (self.frame_count - 1) / seconds if is_timed else DEFAULT_RATE
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __iter__(self) -> Iterator[TimedImage]:
         decoder, faults, first_fault = ImageDecoder(), 0, ''
         for recorded, message in self._messages():
             try:
@@ -62,7 +62,7 @@ class BagReader:
                 faults, first_fault = faults + 1, first_fault or str(error)
                 continue
             stamp = message.header.stamp
-            yield Frame(stamp.sec + stamp.nanosec / 1e9 or recorded / 1e9, image)
+            yield TimedImage(stamp.sec + stamp.nanosec / 1e9 or recorded / 1e9, image)
         if faults >= self.frame_count:
             raise ValueError(f'no image on {self._topic} can be read: {first_fault}')
         if faults:

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros.media.encodings import SteadyStretch
+from sparse_tracker_ros.media.seqinfo import stated_rate
 
 DEFAULT_RATE = 30.0
 IMAGE_SUFFIXES = ('.bmp', '.jpeg', '.jpg', '.pgm', '.png', '.ppm', '.tif', '.tiff', '.webp')
@@ -23,7 +24,7 @@ VIDEO_SUFFIXES = (*VIDEO_CODECS, '.m4v', '.mpg', '.webm')
 _TEXT_CODEC = int.from_bytes(b'ansi', 'little')
 
 
-class Frame(NamedTuple):
+class TimedImage(NamedTuple):
     """An 8-bit image and its time in seconds."""
 
     time: float
@@ -92,7 +93,7 @@ class VideoReader:
         if not self._images:
             self._read_properties()
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __iter__(self) -> Iterator[TimedImage]:
         return self._image_frames() if self._images else self._captured_frames()
 
     @property
@@ -110,6 +111,7 @@ class VideoReader:
             raise ValueError(f'{folder} holds no images and {len(videos)} videos; '
                              'give a folder of images or one video file')
         self._images, self.frame_count = images, len(images)
+        self.rate = stated_rate(folder) or DEFAULT_RATE
         return folder
 
     def _open(self) -> cv2.VideoCapture:
@@ -130,15 +132,16 @@ class VideoReader:
         if 0 < count < math.inf and not self.is_live:
             self.frame_count = round(count)
 
-    def _image_frames(self) -> Iterator[Frame]:
+    def _image_frames(self) -> Iterator[TimedImage]:
         stretch = SteadyStretch()
         for index, path in enumerate(self._images):
             image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
             if image is None or image.dtype not in (np.uint8, np.uint16):
                 raise ValueError(f'{path} is not an 8- or 16-bit image that OpenCV can read')
-            yield Frame(index / self.rate, stretch.apply(image) if image.itemsize > 1 else image)
+            image = stretch.apply(image) if image.itemsize > 1 else image
+            yield TimedImage(index / self.rate, image)
 
-    def _captured_frames(self) -> Iterator[Frame]:
+    def _captured_frames(self) -> Iterator[TimedImage]:
         capture = self._open()
         try:
             ok, image = capture.read()
@@ -146,7 +149,7 @@ class VideoReader:
                 raise ValueError(f'no frame could be read from {self._source}')
             start, seconds = self._clock(capture), 0.0
             while ok:
-                yield Frame(seconds, image)
+                yield TimedImage(seconds, image)
                 ok, image = capture.read()
                 stamp = self._clock(capture) - start
                 # Raw streams, and the last frames of some files, carry no time.

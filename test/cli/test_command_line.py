@@ -11,14 +11,16 @@ from otb_folders import small_clip, write_images, write_sequence
 import pytest
 
 from sparse_tracker_ros import create_tracker
-from sparse_tracker_ros.cli.arguments import build_parser, tracker_options
-from sparse_tracker_ros.cli.main import main
+from sparse_tracker_ros.cli.arguments import tracker_options
+from sparse_tracker_ros.cli.main import build_parser, main
+from sparse_tracker_ros.cli.track import follow
 from sparse_tracker_ros.evaluation.reports.tables import markdown_table
 from sparse_tracker_ros.evaluation.runs import run_tracker
 from sparse_tracker_ros.geometry import overlap
-from sparse_tracker_ros.media.video import VideoReader
+from sparse_tracker_ros.media.video import TimedImage, VideoReader
 from sparse_tracker_ros.options import describe
 from sparse_tracker_ros.tracking import TRACKERS
+from sparse_tracker_ros.tracking.tracker import Tracker
 
 BOX = '62,42,36,36'
 
@@ -66,6 +68,33 @@ def test_track_writes_what_the_api_gives(command, tmp_path):
         run_tracker(create_tracker(seed=3), images, truth[0]).boxes, abs=0.006)
     assert overlap(boxes_in(out), truth).min() > 0.6
     assert VideoReader(tmp_path / 'new' / 'seen.mp4').frame_count == 8
+
+
+@pytest.fixture
+def gaps(monkeypatch):
+    """The `dt` of each update, recorded on its way to the real tracker."""
+    seen, update = [], Tracker.update
+    monkeypatch.setattr(Tracker, 'update', lambda self, image, dt=None: (
+        seen.append(dt), update(self, image, dt))[1])
+    return seen
+
+
+def test_track_passes_the_true_gap_at_any_rate(gaps):
+    image, box = next(iter(small_clip(1)))
+    frames = [TimedImage(time, image) for time in (5, 5.01, 5.05, 7.05, 7.05, 1, 1.1)]
+    list(follow(create_tracker(), frames, box))
+    assert gaps == pytest.approx([0.01, 0.04, 2, None, None, 0.1])
+
+
+def test_track_and_evaluate_pass_the_rate_that_a_data_set_states(command, tmp_path, gaps):
+    write_sequence(tmp_path / 'Slow', 3)
+    command('evaluate Slow')
+    assert gaps[-2:] == [None, None]
+    (tmp_path / 'Slow' / 'seqinfo.ini').write_text('[Sequence]\r\nframeRate = 12.5\r\n')
+    for line in ('evaluate Slow', 'benchmark Slow --tracker fused', f'track Slow --box {BOX}'):
+        gaps.clear()
+        command(line)
+        assert gaps[-2:] == pytest.approx([0.08, 0.08])
 
 
 def test_a_box_that_starts_left_of_the_image_is_clipped(command):
@@ -145,6 +174,7 @@ def test_evaluate_gives_a_table_json_and_plots(command, tmp_path):
     assert list(trackers['fused']['targets']) == ['Short']
     assert (overall['precision'], overall['confidence_auc']) == (1, None)
     assert overall['success_auc'] > 0.7
+    assert out.startswith('| fused | Published AUC | Wrong |')
     assert f'{overall["success_auc"]:.3f}' in out.splitlines()[-2]
     assert [len(each['overall']['success_auc_by_seed']) for each in trackers.values()] == [2, 1]
     for name in ('success', 'precision', 'error_Short'):

@@ -25,7 +25,11 @@ def test_scores_match_a_worked_example():
     assert score(run_of([0, 5, 20, 55, 0], lost=[0, 1, 0, 0, 1]), TRUTH) == pytest.approx({
         'success_auc': 43 / 84, 'precision': 0.75, 'mean_overlap': 19 / 36, 'centre_error': 20,
         'success_rate': 0.5, 'success_auc_lost_as_miss': 27 / 84, 'precision_lost_as_miss': 0.5,
-        'lost_share': 0.25, 'update_ms': 2})
+        'wrong': 1 / 5, 'lost_share': 0.25, 'update_ms': 2})
+
+
+def test_tracking_an_absent_target_is_wrong():
+    assert score(run_of([0, 5, 20, 55, 0], lost=[0, 0, 0, 1, 0]), TRUTH)['wrong'] == 1 / 5
 
 
 def test_confidence_is_judged_on_updates_that_are_clearly_on_or_off():

@@ -12,6 +12,7 @@ import numpy as np
 
 from sparse_tracker_ros.evaluation.datasets.ground_truth import read_ground_truth
 from sparse_tracker_ros.evaluation.datasets.visibility import plainly_visible
+from sparse_tracker_ros.media.seqinfo import stated_rate
 from sparse_tracker_ros.media.video import VideoReader, natural_key
 
 _TRUTH_NAME = re.compile(r'groundtruth(?:_rect)?(\.\d+)?\.(?:txt|csv|tsv)', re.IGNORECASE)
@@ -39,6 +40,7 @@ class Sequence:
         truth_file: The ground-truth file, which lies in the clip's folder.
         size: The width and height of the images.
         first_frame: How many of the clip's frames come before the first row of `truth`.
+        dt: The seconds between frames, where the data set states a rate.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Sequence:
     truth_file: Path
     size: tuple[int, int]
     first_frame: int = 0
+    dt: float | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -54,6 +57,11 @@ class Sequence:
     def folder(self) -> Path:
         """Where the clip is."""
         return self.truth_file.parent
+
+    @property
+    def files(self) -> list[Path]:
+        """The labels and the frames."""
+        return [self.truth_file, *VideoReader(self.folder).files]
 
     @property
     def visible(self) -> np.ndarray:
@@ -133,5 +141,6 @@ def _load(name: str, file: Path) -> Sequence:
     if len(labelled) < 2:
         raise ValueError(f'{file} needs a box on at least two frames')
     height, width = next(iter(reader)).image.shape[:2]
+    rate = stated_rate(file.parent)
     return Sequence(name, truth[labelled[0]:], file, (width, height),
-                    first_frame + int(labelled[0]))
+                    first_frame + int(labelled[0]), 1 / rate if rate else None)

@@ -60,6 +60,11 @@ class Episode:
         return f'{self.sequence.name}/{self.scenario}'
 
     @property
+    def dt(self) -> float | None:
+        """The seconds between frames, as in the clip."""
+        return self.sequence.dt
+
+    @property
     def return_frame(self) -> int:
         """The first frame in which the target is back."""
         return LEAD_FRAMES + SCENARIOS[self.scenario][1] + ABSENT_FRAMES

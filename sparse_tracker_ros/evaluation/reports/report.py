@@ -12,13 +12,14 @@ from sparse_tracker_ros.evaluation.reports.tables import markdown_table, number
 # Each measure's heading and format.
 Columns = dict[str, tuple[str, str]]
 ONE_PASS_COLUMNS: Columns = {
+    'success_auc_lost_as_miss': ('Published AUC', '.3f'),
+    'wrong': ('Wrong', '.3f'),
     'success_auc': ('AUC', '.3f'),
     'precision': ('Precision', '.3f'),
     'mean_overlap': ('Overlap', '.3f'),
     'centre_error': ('Error px', '.2f'),
     'success_rate': ('Success', '.3f'),
     'frame_rate': ('Hz', '.0f'),
-    'success_auc_lost_as_miss': ('AUC, lost as miss', '.3f'),
     'visible_lost': ('Visible lost', '.1%'),
     'confidence_auc': ('Confidence AUC', '.3f'),
 }

@@ -15,7 +15,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header, String
 
 from sparse_tracker_ros.media.synthetic import SyntheticClip
-from sparse_tracker_ros.media.video import DEFAULT_RATE, Frame, VideoReader
+from sparse_tracker_ros.media.video import DEFAULT_RATE, TimedImage, VideoReader
 from sparse_tracker_ros.result import State
 from sparse_tracker_ros.ros.runtime.image_messages import jpeg_message, raw_message
 from sparse_tracker_ros.ros.runtime.process import errors_in_one_line, run_node
@@ -35,8 +35,9 @@ class _SyntheticReader:
     def __init__(self) -> None:
         self._clip = SyntheticClip()
 
-    def __iter__(self) -> Iterator[Frame]:
-        return (Frame(index / self.rate, image) for index, (image, _) in enumerate(self._clip))
+    def __iter__(self) -> Iterator[TimedImage]:
+        return (TimedImage(index / self.rate, image)
+                for index, (image, _) in enumerate(self._clip))
 
 
 def open_source(source: str) -> VideoReader | _SyntheticReader:
@@ -95,7 +96,7 @@ class VideoPublisher(Node):
         if state.data == State.TRACKING:
             self._is_held = False
 
-    def _play(self, frames: Iterable[Frame]) -> Iterator[np.ndarray]:
+    def _play(self, frames: Iterable[TimedImage]) -> Iterator[np.ndarray]:
         while True:
             for _, image in frames:
                 yield image
