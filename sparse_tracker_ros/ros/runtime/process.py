@@ -1,4 +1,4 @@
-"""The life of a ROS process: start, spin, and exit with code 0 on Ctrl-C or SIGTERM."""
+"""The life of a ROS process: start, spin, and exit with code 0 when it is told to stop."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +15,8 @@ from rclpy.exceptions import NameValidationException, ParameterException
 from rclpy.logging import get_logging_directory
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+
+from sparse_tracker_ros.ros.runtime.shared_memory import remove_own_segments
 
 AnyNode = TypeVar('AnyNode', bound=Node)
 
@@ -50,7 +52,7 @@ def run_node(create_node: Callable[[], Node]) -> None:
 
 
 def spin_until(condition: Callable[[], object], timeout: float = math.inf) -> bool:
-    """Run callbacks until `condition()` holds; False on a timeout. Exits on Ctrl-C or SIGTERM."""
+    """Run callbacks until `condition()` holds; False on a timeout. Exits when told to stop."""
     deadline = time.monotonic() + timeout
     while not condition():
         if _stop.is_set():
@@ -94,11 +96,19 @@ def _request_stop(*_: object) -> None:
     # `ros2 launch` passes on a Ctrl-C that the terminal has delivered already.
     _handle_stop_signals(signal.SIG_IGN)
     _stop.set()
-    deadline = threading.Timer(GRACE_SECONDS, os._exit, [0])
+    deadline = threading.Timer(GRACE_SECONDS, _exit_now)
     deadline.daemon = True
     deadline.start()
+
+
+def _exit_now() -> None:
+    remove_own_segments()
+    os._exit(0)
 
 
 def _handle_stop_signals(handler: Callable[..., None] | signal.Handlers) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handler)
+    # The terminal or the SSH link has closed. Under nohup, the user wants that ignored.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, handler)

@@ -1,5 +1,6 @@
-"""Select config/shared_memory.xml for a process that publishes raw images."""
+"""Fast DDS's shared memory: enough of it for raw images, and none left behind."""
 
+from contextlib import suppress
 from importlib.metadata import version
 import os
 from pathlib import Path
@@ -9,7 +10,7 @@ _KILTED_RCLPY = 9  # Which renamed the variable
 
 
 def use_large_segment() -> None:
-    """Call this before ROS starts. It does nothing if the user has set Fast DDS up themselves.
+    """Select config/shared_memory.xml before ROS starts, unless the user has set Fast DDS up.
 
     One image overflows the stock segment, and delays the small messages sent beside it.
     """
@@ -22,3 +23,17 @@ def use_large_segment() -> None:
         if (profile := folder / 'config' / 'shared_memory.xml').is_file():
             os.environ[variable] = str(profile)
             return
+
+
+def remove_own_segments() -> None:
+    """Free this process's files in /dev/shm, just before an exit that skips Fast DDS's clean-up.
+
+    Fast DDS holds `<name>_el`, an exclusive lock, open for each segment and port that it owns.
+    """
+    for descriptor in Path('/proc/self/fd').glob('*'):
+        with suppress(OSError):
+            lock = descriptor.readlink()
+            if lock.match('/dev/shm/fast*_el'):
+                name = lock.name.removesuffix('_el')
+                for owned in (name, f'sem.{name}_mutex', lock.name):
+                    lock.with_name(owned).unlink(missing_ok=True)
