@@ -45,12 +45,12 @@ class Peer:
         self.node.create_subscription(message_type, topic, heard.append, 100)
         return heard
 
-    def state_publisher(self):
+    def state_publisher(self, topic='state'):
         from rclpy.qos import DurabilityPolicy, QoSProfile
         from std_msgs.msg import String
 
         latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        publisher = self.node.create_publisher(String, 'sparse_tracker/state', latched)
+        publisher = self.node.create_publisher(String, f'sparse_tracker/{topic}', latched)
         return lambda state: publisher.publish(String(data=state))
 
     def wait_for(self, condition, timeout=30):

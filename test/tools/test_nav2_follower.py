@@ -2,7 +2,7 @@ import signal
 
 from geometry_msgs.msg import PoseStamped
 import pytest
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
@@ -12,17 +12,31 @@ METHODS = {'follow_point': ('NavigateToPose', 'navigate_to_pose'),
 
 
 class Robot:
-    """A tracker's state and poses, and an action server that drives until it is told to stop."""
+    """A tracker's topics, and a server that, like Nav2's, aborts a goal while another runs."""
 
     def __init__(self, peer, action, name):
         self.goals, self.has_depth, self.ticks = [], True, 0
         self.set_state = peer.state_publisher()
+        self._set_target = peer.state_publisher('target_id')
+        self._set_choice = peer.state_publisher('chosen_id')
         self._peer, self._action, self._ends = peer, action, []
         self._poses = peer.node.create_publisher(PoseStamped, 'sparse_tracker/pose', 1)
-        self.server = ActionServer(peer.node, action, name, self._drive,
-                                   cancel_callback=lambda _: CancelResponse.ACCEPT,
-                                   callback_group=ReentrantCallbackGroup())
+        self._serve = lambda: ActionServer(
+            peer.node, action, name, self._drive, cancel_callback=lambda _: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup())
+        self.server = self._serve()
         peer.node.create_timer(0.03, self._tick)
+
+    def start_target(self, target, is_chosen):
+        self._set_target(target)
+        if is_chosen:
+            self._set_choice(target)
+        self.set_state('tracking')
+
+    def restart_server(self):
+        self.server.destroy()
+        self.goals, self._ends = [], []
+        self.server = self._serve()
 
     def is_driving(self):
         return any(goal.is_active for goal in self.goals)
@@ -32,6 +46,9 @@ class Robot:
         self._peer.wait_for(lambda: self.ticks >= until)
 
     async def _drive(self, goal):
+        if self.is_driving():
+            goal.abort()
+            return self._action.Result()
         self.goals.append(goal)
         self._ends.append(Future(executor=self._peer.node.executor))
         await self._ends[-1]
@@ -61,7 +78,7 @@ def test_the_robot_drives_only_while_the_target_is_in_sight(peer, tmp_path, meth
     (index / 'nav2_bt_navigator').touch()
     robot = Robot(peer, getattr(actions, action), name)
     updates = peer.listen(PoseStamped, 'goal_update')
-    robot.set_state('tracking')
+    robot.start_target('a', is_chosen=False)
     process = peer.start(
         'nav2_follower', method=method, environment={'AMENT_PREFIX_PATH': str(tmp_path)})
     peer.wait_for(robot.is_driving)
@@ -85,17 +102,26 @@ def test_the_robot_drives_only_while_the_target_is_in_sight(peer, tmp_path, meth
     robot.has_depth = True
     peer.wait_for(robot.is_driving)
 
-    # Nobody asked for the robot to start again after Nav2, or an operator, stopped it.
-    robot.goals[-1].abort()
-    for state in ('tracking', 'lost', 'tracking'):
-        robot.set_state(state)
-        robot.let_time_pass()
-        assert not robot.is_driving()
-    robot.set_state('idle')
-    robot.set_state('tracking')
+    robot.goals[-1].abort()  # The planner fails.
     peer.wait_for(robot.is_driving)
 
-    process.send_signal(signal.SIGINT)
-    assert peer.outcome(process)[0] == 0
+    operator = ActionClient(peer.node, getattr(actions, action), name)
+    peer.wait_for(operator.server_is_ready)
+    operator.send_goal_async(getattr(actions, action).Goal())
+    peer.wait_for(lambda: not robot.is_driving())
+    robot.set_state('idle')
+    robot.start_target('b', is_chosen=False)
+    robot.let_time_pass()
     assert not robot.is_driving()
+    robot.start_target('c', is_chosen=True)
+    peer.wait_for(robot.is_driving)
+
+    robot.restart_server()
+    peer.wait_for(robot.is_driving)
+
+    process.send_signal(signal.SIGINT if method == 'follow_point' else signal.SIGHUP)
+    code, output = peer.outcome(process)
+    assert code == 0 and f'another goal came on {name}' in output
+    assert not robot.is_driving()
+    operator.destroy()
     robot.server.destroy()
