@@ -1,4 +1,4 @@
-"""Small OTB-style sequences for the tests."""
+"""Small labelled sequences for the tests."""
 
 import cv2
 import numpy as np
@@ -21,4 +21,13 @@ def write_sequence(folder, length):
     images, boxes = zip(*small_clip(length))
     write_images(folder / 'img', images)
     np.savetxt(folder / 'groundtruth_rect.txt', np.add(boxes, (1, 1, 0, 0)), '%.3f', ',')
+    return folder
+
+
+def write_mot(folder, images, rows, rate=10):
+    """Write a MOTChallenge folder. `rows` are as in gt.txt."""
+    write_images(folder / 'img1', images)
+    (folder / 'gt').mkdir()
+    np.savetxt(folder / 'gt' / 'gt.txt', rows, '%g', ',')
+    (folder / 'seqinfo.ini').write_text(f'[Sequence]\nframeRate={rate}\n')
     return folder

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
 import logging
 import os
 from pathlib import Path
+from typing import Any
 
 from sparse_tracker_ros.cli.arguments import (
     SEED,
@@ -16,7 +18,16 @@ from sparse_tracker_ros.cli.arguments import (
     reader_of,
 )
 from sparse_tracker_ros.cli.outputs import prepare_outputs
-from sparse_tracker_ros.evaluation.datasets.sequences import Sequence, find_sequences
+from sparse_tracker_ros.evaluation.datasets.mot import find_mot_labels
+from sparse_tracker_ros.evaluation.datasets.sequences import (
+    Sequence,
+    find_sequences,
+    find_truth_files,
+)
+from sparse_tracker_ros.evaluation.follow.episodes import find_episodes
+from sparse_tracker_ros.evaluation.follow.measures import summarise_follow
+from sparse_tracker_ros.evaluation.follow.playing import run_episodes
+from sparse_tracker_ros.evaluation.follow.variants import VARIANTS, vary
 from sparse_tracker_ros.evaluation.long_term.episodes import (
     MIN_CLIP_FRAMES,
     Episode,
@@ -24,6 +35,7 @@ from sparse_tracker_ros.evaluation.long_term.episodes import (
 )
 from sparse_tracker_ros.evaluation.one_pass import run_all, summarise, summarise_long_term
 from sparse_tracker_ros.evaluation.reports import report
+from sparse_tracker_ros.evaluation.reports.contact_sheets import save_contact_sheets, sheet_path
 from sparse_tracker_ros.options import Option
 from sparse_tracker_ros.tracking import DEFAULT_TRACKER
 
@@ -41,43 +53,103 @@ def add_arguments(parser: ArgumentParser) -> None:
                         help=f'Average over these seeds. Default: {SEED.default}.')
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument('--plots', type=Path, metavar='FOLDER',
-                      help='Save success, precision and per-frame error plots.')
+                      help='Save success, precision and per-frame error plots or, in the follow '
+                           'test, a contact sheet of each stray.')
     kind.add_argument('--long-term', action='store_true',
                       help='Take each target away in five ways, then bring it back elsewhere.')
+    parser.add_argument('--variants', nargs='*', choices=VARIANTS, metavar='NAME',
+                        help=f"Vary the follow test's episodes: any of {', '.join(VARIANTS)}. "
+                             'With no name, all of them.')
     add_options(parser, _JOBS, THREADS)
 
 
 def run(arguments: Namespace) -> None:
-    contenders = contenders_of(arguments, arguments.trackers or [DEFAULT_TRACKER],
-                               threads=arguments.threads)
-    sequences = find_sequences(arguments.path, arguments.targets)
-    prepare_outputs([arguments.json, arguments.plots and arguments.plots / 'success.png'],
-                    (file for each in sequences for file in each.files))
-    seeds = list(dict.fromkeys(arguments.seeds))
-    workers = max(1, arguments.jobs // arguments.threads)
+    evaluation = _Evaluation(arguments)
+    people = find_mot_labels(arguments.path)
+    if people and not find_truth_files(arguments.path):
+        if arguments.long_term:
+            raise ValueError('--long-term is for sequences of one target, not MOTChallenge clips')
+        evaluation.follow(people)
+        return
+    if arguments.variants is not None:
+        raise ValueError('--variants is for the follow test, on MOTChallenge folders alone')
+    if people:
+        _log.warning(f'left out: {", ".join(people)}; give their own folder for the follow test')
     if arguments.long_term:
-        # Other scenes come from the whole folder, so that --targets changes no episode.
-        scenes = find_sequences(arguments.path) if arguments.targets else sequences
-        episode_runs = run_all(_episodes(sequences, scenes), contenders, seeds, workers)
-        summaries = {name: summarise_long_term(runs) for name, runs in episode_runs.items()}
-        tables = report.evaluation_tables(summaries, 'groups', report.LONG_TERM_COLUMNS)
+        evaluation.long_term()
     else:
-        results = run_all(sequences, contenders, seeds, workers)
+        evaluation.one_pass()
+
+
+class _Evaluation:
+    """The three tests, with the trackers and outputs that the arguments ask for."""
+
+    def __init__(self, arguments: Namespace) -> None:
+        self._arguments = arguments
+        self._plots: Path | None = arguments.plots
+        self._contenders = contenders_of(arguments, arguments.trackers or [DEFAULT_TRACKER],
+                                         threads=arguments.threads)
+        self._seeds = list(dict.fromkeys(arguments.seeds))
+        self._workers = max(1, arguments.jobs // arguments.threads)
+
+    def one_pass(self) -> None:
+        sequences = find_sequences(self._arguments.path, self._arguments.targets)
+        self._prepare(lambda folder: [folder / 'success.png'], sequences)
+        results = run_all(sequences, self._contenders, self._seeds, self._workers)
         summaries = {name: summarise(runs) for name, runs in results.items()}
-        tables = report.evaluation_tables(summaries, 'targets', report.ONE_PASS_COLUMNS)
-    try:
-        print(tables, flush=True)
-    finally:  # A closed pipe must not cost the files.
-        if arguments.json:
-            report.write_json(arguments.json, {'seeds': seeds, 'trackers': {
-                each.name: {'options': each.options, **summaries[each.name]}
-                for each in contenders}})
-        if arguments.plots:
-            from sparse_tracker_ros.evaluation.reports.plots import save_plots  # Slow to import.
-            save_plots(results, arguments.plots)
+        try:
+            self._report(summaries, ['targets'], report.ONE_PASS_COLUMNS)
+        finally:
+            if self._plots:
+                from sparse_tracker_ros.evaluation.reports import plots  # Slow to import.
+                plots.save_plots(results, self._plots)
+
+    def long_term(self) -> None:
+        sequences = find_sequences(self._arguments.path, self._arguments.targets)
+        # Other scenes come from the whole folder, so that --targets changes no episode.
+        scenes = find_sequences(self._arguments.path) if self._arguments.targets else sequences
+        self._prepare(lambda folder: [], scenes)
+        results = run_all(_long_term_episodes(sequences, scenes), self._contenders, self._seeds,
+                          self._workers)
+        self._report({name: summarise_long_term(runs) for name, runs in results.items()},
+                     ['groups'], report.LONG_TERM_COLUMNS)
+
+    def follow(self, files: dict[str, Path]) -> None:
+        episodes = find_episodes(files, self._arguments.targets)
+        variants = self._arguments.variants
+        if variants is not None:
+            episodes = vary(episodes, variants or VARIANTS)
+            if not episodes:
+                raise ValueError(f'no episode has a clear start in {", ".join(variants)}')
+        self._prepare(lambda folder: [
+            sheet_path(folder, contender.name, episode, seed) for contender in self._contenders
+            for episode in episodes for seed in self._seeds], [])
+        results = run_episodes(episodes, self._contenders, self._seeds, self._workers)
+        try:
+            self._report({name: summarise_follow(runs) for name, runs in results.items()},
+                         ['clips'] if variants is None else ['clips', 'variants'],
+                         report.FOLLOW_COLUMNS)
+        finally:
+            if self._plots:
+                save_contact_sheets(results, self._seeds, self._plots)
+
+    def _prepare(self, pictures: Callable[[Path], Iterable[Path]],
+                 sequences: list[Sequence]) -> None:
+        prepare_outputs([self._arguments.json, *(pictures(self._plots) if self._plots else ())],
+                        (file for each in sequences for file in each.files))
+
+    def _report(self, summaries: dict[str, dict[str, Any]], parts: list[str],
+                columns: report.Columns) -> None:
+        try:
+            print(report.evaluation_tables(summaries, parts, columns), flush=True)
+        finally:  # A closed pipe must not cost the files.
+            if self._arguments.json:
+                report.write_json(self._arguments.json, {'seeds': self._seeds, 'trackers': {
+                    each.name: {'options': each.options, **summaries[each.name]}
+                    for each in self._contenders}})
 
 
-def _episodes(sequences: list[Sequence], scenes: list[Sequence]) -> list[Episode]:
+def _long_term_episodes(sequences: list[Sequence], scenes: list[Sequence]) -> list[Episode]:
     made = {sequence.name: make_episodes(sequence, scenes) for sequence in sequences}
     if short := [name for name, episodes in made.items() if not episodes]:
         reason = (f'the long-term test needs {MIN_CLIP_FRAMES} frames in a row with a target, '

@@ -31,3 +31,11 @@ class Contender:
         tracker = create_tracker(self.name, seed=seed, **self.options)
         tracker.warm_up()
         return tracker
+
+
+def by_seed(contenders: list[Contender], seeds: list[int]) -> dict[int, list[Contender]]:
+    """Return the trackers to run with each seed. A peer runs only with the first."""
+    for contender in contenders:
+        contender.create(seeds[0])  # Refuse bad settings, and compile, before any worker starts.
+    seeded = [contender for contender in contenders if not contender.is_peer]
+    return {seeds[0]: contenders} | {seed: seeded for seed in seeds[1:] if seeded}

@@ -14,6 +14,7 @@ OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 ERROR_THRESHOLDS = np.arange(51)
 PRECISION_PIXELS = 20
 ON_TARGET_OVERLAP = 0.5
+LOOSE_OVERLAP = 0.3
 OFF_TARGET_OVERLAP = 0.1
 
 
@@ -77,9 +78,10 @@ def score(run: Run, truth: np.ndarray) -> dict[str, float]:
 
 
 def mean_scores(scores: Iterable[dict[str, float]]) -> dict[str, float]:
-    """Average each measure, so that a long clip counts no more than a short one."""
+    """Average each measure where it is defined. A long clip counts no more than a short one."""
     rows = list(scores)
-    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+    defined = {name: [row[name] for row in rows if not math.isnan(row[name])] for name in rows[0]}
+    return {name: float(np.mean(values or math.nan)) for name, values in defined.items()}
 
 
 def confidence_auc(runs: Iterable[tuple[Run, np.ndarray]]) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from sparse_tracker_ros.evaluation import metrics
-from sparse_tracker_ros.evaluation.contenders import Contender
+from sparse_tracker_ros.evaluation.contenders import Contender, by_seed
 from sparse_tracker_ros.evaluation.datasets.sequences import Sequence
 from sparse_tracker_ros.evaluation.long_term.episodes import Episode
 from sparse_tracker_ros.evaluation.long_term.measures import score_episodes, score_groups
@@ -37,12 +37,9 @@ def _work(job: _Job) -> list[Run]:
 def run_all(clips: list[Clip], contenders: list[Contender], seeds: list[int],
             workers: int) -> dict[str, dict[Clip, list[Run]]]:
     """Return each tracker's runs on each clip: one for each seed, or just one for a peer."""
-    for contender in contenders:
-        contender.create(seeds[0])  # Refuse bad settings, and compile, before the workers start.
-    seeded = [contender for contender in contenders if not contender.is_peer]
-    jobs = [_Job(clip, seed, contenders if seed == seeds[0] else seeded)
-            for clip in sorted(clips, key=len, reverse=True)
-            for seed in (seeds if seeded else seeds[:1])]
+    teams = by_seed(contenders, seeds)
+    jobs = [_Job(clip, seed, team) for clip in sorted(clips, key=len, reverse=True)
+            for seed, team in teams.items()]
     runs = {}
     with tqdm(total=sum(len(job.clip) for job in jobs), unit='frame', disable=None) as progress:
         for job, answers in spread(_work, jobs, workers):
@@ -50,7 +47,7 @@ def run_all(clips: list[Clip], contenders: list[Contender], seeds: list[int],
                 runs[contender.name, job.clip, job.seed] = run
             progress.update(len(job.clip))
     return {contender.name: {clip: [runs[contender.name, clip, seed]
-                                    for seed in (seeds[:1] if contender.is_peer else seeds)]
+                                    for seed, team in teams.items() if contender in team]
                              for clip in clips}
             for contender in contenders}
 
@@ -60,12 +57,12 @@ def _summary(runs: dict[Sequence, list[Run]]) -> dict[str, Any]:
     scores = [metrics.score(run, sequence.truth) for sequence, run in pairs]
     summary: dict[str, Any] = metrics.mean_scores(scores)
     visible_lost = np.concatenate([run.lost[sequence.visible] for sequence, run in pairs])
-    by_seed = np.reshape([score['success_auc'] for score in scores], (len(runs), -1))
+    aucs = np.reshape([score['success_auc'] for score in scores], (len(runs), -1))
     return summary | {
         'frame_rate': 1000 / summary['update_ms'],
         'visible_lost': float(visible_lost.mean()) if len(visible_lost) else np.nan,
         'confidence_auc': metrics.confidence_auc((run, sequence.truth) for sequence, run in pairs),
-        'success_auc_by_seed': by_seed.mean(axis=0).tolist(),
+        'success_auc_by_seed': aucs.mean(axis=0).tolist(),
         'frames': sum(map(len, runs)),
     }
 

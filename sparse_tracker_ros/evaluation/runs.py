@@ -39,25 +39,42 @@ class Run:
     seconds: np.ndarray
 
 
-def run_together(trackers: list[AnyTracker], frames: Iterable[np.ndarray],
-                 first_box: Iterable[float], dt: float | None = None) -> list[Run]:
-    """Give each frame to every tracker in turn, so that a busy moment slows them all alike."""
-    box = Box(*map(float, first_box))
-    rows: list[list[tuple[float, ...]]] = [[] for _ in trackers]
-    for index, image in enumerate(frames):
+class Recorder:
+    """Gives each frame to every tracker in turn, so that a busy moment slows them all alike."""
+
+    def __init__(self, trackers: list[AnyTracker], first_box: Iterable[float],
+                 dt: float | None = None) -> None:
+        self._trackers, self._box, self._dt = trackers, Box(*map(float, first_box)), dt
+        self._rows: list[list[tuple[float, ...]]] = [[] for _ in trackers]
+
+    def show(self, image: np.ndarray) -> None:
+        """Start the trackers on the first image, and update them with each later one."""
+        index = len(self._rows[0])
         # Take turns to go first, which is when the frame is still in the cache.
-        for turn in range(index, index + len(trackers)):
-            which = turn % len(trackers)
+        for turn in range(index, index + len(self._trackers)):
+            which = turn % len(self._trackers)
             start = time.perf_counter()
             if index == 0:
-                trackers[which].init(image, box)
-                answer = (*box, 1.0, False)
+                self._trackers[which].init(image, self._box)
+                answer = (*self._box, 1.0, False)
             else:
-                result = trackers[which].update(image, dt)
+                result = self._trackers[which].update(image, self._dt)
                 answer = (*result.box, result.confidence, result.state == State.LOST)
-            rows[which].append((*answer, time.perf_counter() - start))
-    return [Run(table[:, :4], table[:, 4], table[:, 5] > 0, table[:, 6])
-            for table in map(np.array, rows)]
+            self._rows[which].append((*answer, time.perf_counter() - start))
+
+    def runs(self) -> list[Run]:
+        """Return what each tracker has said."""
+        return [Run(table[:, :4], table[:, 4], table[:, 5] > 0, table[:, 6])
+                for table in map(np.array, self._rows)]
+
+
+def run_together(trackers: list[AnyTracker], frames: Iterable[np.ndarray],
+                 first_box: Iterable[float], dt: float | None = None) -> list[Run]:
+    """Run several trackers over the same frames, which are `dt` seconds apart."""
+    recorder = Recorder(trackers, first_box, dt)
+    for image in frames:
+        recorder.show(image)
+    return recorder.runs()
 
 
 def run_tracker(tracker: AnyTracker, frames: Iterable[np.ndarray],

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 import math
 from pathlib import Path
 import re
+from tempfile import TemporaryFile
 import time
 from typing import NamedTuple
 
@@ -20,6 +22,9 @@ IMAGE_SUFFIXES = ('.bmp', '.jpeg', '.jpg', '.pgm', '.png', '.ppm', '.tif', '.tif
 VIDEO_CODECS = {'.avi': 'MJPG', '.mkv': 'mp4v', '.mov': 'mp4v', '.mp4': 'mp4v'}
 VIDEO_SUFFIXES = (*VIDEO_CODECS, '.m4v', '.mpg', '.webm')
 
+# Where OTB and MOTChallenge keep a sequence's images.
+_IMAGE_FOLDERS = ('img', 'img1')
+_SPOOL_QUALITY = 98
 # FFmpeg plays a text file as a video of its text.
 _TEXT_CODEC = int.from_bytes(b'ansi', 'little')
 
@@ -59,6 +64,17 @@ def _webcam_index(source: str | int | Path) -> int | None:
         return int(str(source))
     device = re.fullmatch(r'/dev/video(\d+)', str(Path(source).resolve()))
     return int(device[1]) if device else None
+
+
+def _reversed(images: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """Yield the images last first. They wait on disk, as JPEG, since few videos seek exactly."""
+    with TemporaryFile() as spool:
+        settings = [cv2.IMWRITE_JPEG_QUALITY, _SPOOL_QUALITY]
+        places = [(spool.tell(), spool.write(cv2.imencode('.jpg', image, settings)[1].tobytes()))
+                  for image in images]
+        for start, size in reversed(places):
+            spool.seek(start)
+            yield cv2.imdecode(np.frombuffer(spool.read(size), np.uint8), cv2.IMREAD_COLOR)
 
 
 class VideoReader:
@@ -101,9 +117,32 @@ class VideoReader:
         """The files that hold the frames."""
         return [] if self.is_live else self._images or [Path(str(self._source))]
 
+    def images(self, count: int, is_reversed: bool = False) -> Iterator[np.ndarray]:
+        """Yield the first `count` images, in order or last first. To have fewer is an error."""
+        if is_reversed:
+            yield from _reversed(self.images(count))
+            return
+        read = 0
+        for frame in islice(self, count):
+            read += 1
+            yield frame.image
+        if read < count:
+            raise ValueError(f'only {read} of the {count} frames of {self._source} '
+                             'could be decoded')
+
+    def image_size(self) -> tuple[int, int]:
+        """Return the first image's width and height."""
+        height, width = next(iter(self)).image.shape[:2]
+        return width, height
+
+    def count_frames(self) -> int:
+        """Return the true number of frames, which some containers only estimate."""
+        return len(self._images) or sum(1 for _ in self)
+
     def _look_inside(self, folder: Path) -> Path:
         videos = files_in(folder, VIDEO_SUFFIXES)
-        images = files_in(folder / 'img' if (folder / 'img').is_dir() else folder, IMAGE_SUFFIXES)
+        inner = (folder / name for name in _IMAGE_FOLDERS if (folder / name).is_dir())
+        images = files_in(next(inner, folder), IMAGE_SUFFIXES)
         # A lone image beside a video is its thumbnail.
         if len(videos) == 1 and len(images) <= 1:
             return videos[0]

@@ -7,7 +7,7 @@ import sys
 
 import cv2
 import numpy as np
-from otb_folders import small_clip, write_images, write_sequence
+from otb_folders import small_clip, write_images, write_mot, write_sequence
 import pytest
 
 from sparse_tracker_ros import create_tracker
@@ -145,6 +145,7 @@ def test_an_interrupted_run_keeps_its_rows_and_video(tmp_path, signal_number):
     ('evaluate clips --tracker nano', 'nano'),
     ('evaluate clips/Short --long-term', 'needs 68 frames'),
     ('evaluate clips --json clips/Short/groundtruth_rect.txt', 'already an input or output'),
+    ('evaluate clips --variants', '--variants is for the follow test'),
     ('benchmark clips/Short/img', 'found no groundtruth_rect.txt'),
 ])
 def test_an_error_is_one_line_and_costs_no_file(command, tmp_path, line, cause):
@@ -199,6 +200,30 @@ def test_the_long_term_test_reports_each_scenario(command, tmp_path, caplog):
     assert list(summary['episodes']) == [
         f'Long/{name}' for name in ('cover', 'cut', 'pan', 'occluder', 'look-alike')]
     assert f'{summary["overall"]["absent_lost"]:.1%}' in out.splitlines()[-1]
+
+
+def test_the_follow_test_gives_tables_json_and_a_sheet_of_each_stray(command, tmp_path):
+    images, boxes = zip(*small_clip(10))
+    # Both start on the flower, but the labels say that 2 is soon somewhere else.
+    folder = write_mot(tmp_path / 'Hall', images, [
+        (frame, person, *np.add(box if person == 1 or frame < 4 else (0, 0, 30, 30), (1, 1, 0, 0)))
+        for frame, box in enumerate(boxes, start=1) for person in (1, 2)])
+    (folder / 'follow.csv').write_text('id,first,last,gone\n1,1,10,13\n2,2,10,13\n')
+    (tmp_path / 'plots').mkdir()
+    (tmp_path / 'plots' / 'stray_fused_Hall.1_seed0.jpg').write_text('from an earlier tracker')
+    code, out, _ = command('evaluate Hall --variants plain mirrored --jobs 1 --json scores.json '
+                           '--plots plots')
+    summary = trackers_in(tmp_path)['fused']
+    assert code == 0
+    assert summary['episodes']['Hall.1/mirrored'] == {
+        'held': 1, 'wrong': 0, 'strayed': 0, 'first': 1, 'last': 10}
+    assert summary['episodes']['Hall.2'] == {
+        'held': 1 / 8, 'wrong': 7 / 8, 'strayed': 1, 'first': 2, 'last': 10}
+    assert out.splitlines()[-1].replace(' ', '') == '|fused|0.562|0.438|0.500|4|'
+    sheets = sorted((tmp_path / 'plots').iterdir())
+    assert [sheet.name for sheet in sheets] == ['stray_fused_Hall.2_mirrored_seed0.jpg',
+                                                'stray_fused_Hall.2_seed0.jpg']
+    assert cv2.inRange(cv2.imread(str(sheets[1])), (40, 40, 220), (100, 100, 255)).sum() > 1e5
 
 
 def test_benchmark_gives_times_and_ratios(command, tmp_path):

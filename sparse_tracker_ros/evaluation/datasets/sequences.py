@@ -10,13 +10,13 @@ import re
 
 import numpy as np
 
+from sparse_tracker_ros.evaluation.datasets.folders import choose, find_labels
 from sparse_tracker_ros.evaluation.datasets.ground_truth import read_ground_truth
 from sparse_tracker_ros.evaluation.datasets.visibility import plainly_visible
 from sparse_tracker_ros.media.seqinfo import stated_rate
-from sparse_tracker_ros.media.video import VideoReader, natural_key
+from sparse_tracker_ros.media.video import VideoReader
 
 _TRUTH_NAME = re.compile(r'groundtruth(?:_rect)?(\.\d+)?\.(?:txt|csv|tsv)', re.IGNORECASE)
-_SEARCH_DEPTH = 3
 
 # OTB's own download labels only part of these clips: (name, images, rows) -> the first image
 # and the first row that the benchmark scores, counted from 0.
@@ -70,14 +70,8 @@ class Sequence:
 
     def frames(self) -> Iterator[np.ndarray]:
         """Yield the BGR image for each row of `truth`."""
-        count = 0
-        for frame in islice(VideoReader(self.folder), self.first_frame,
-                            self.first_frame + len(self)):
-            count += 1
-            yield frame.image
-        if count < len(self):
-            raise ValueError(f'{self.folder} has {len(self)} ground-truth rows, '
-                             f'but only {count} frames could be decoded')
+        images = VideoReader(self.folder).images(self.first_frame + len(self))
+        return islice(images, self.first_frame, None)
 
 
 def find_sequences(path: str | Path, names: Iterable[str] = ()) -> list[Sequence]:
@@ -85,43 +79,28 @@ def find_sequences(path: str | Path, names: Iterable[str] = ()) -> list[Sequence
 
     `names` keeps only those targets, in any letter case. Jogging means Jogging.1 and Jogging.2.
     """
-    root = Path(path).expanduser().resolve()
-    if not root.is_dir():
-        raise ValueError(f'{path} is not a folder' if root.exists() else f'{path} does not exist')
-    targets: dict[str, Path] = {}
-    for name, file in _targets(root, _SEARCH_DEPTH):
-        if targets.setdefault(name, file) != file:
-            raise ValueError(f'{targets[name]} and {file} both label a target named {name}')
-    if not targets:
-        advice = '; unpack the zip files first' if any(root.glob('*.zip')) else ''
+    files = find_truth_files(path)
+    if not files:
+        advice = '; unpack the zip files first' if any(Path(path).glob('*.zip')) else ''
         raise ValueError(f'found no groundtruth_rect.txt with boxes in or below {path}{advice}')
-    chosen = {target for name in names for target in _matching(name, targets)} or set(targets)
-    return [_load(name, targets[name]) for name in sorted(chosen, key=natural_key)]
+    clips = {name: file.parent.name for name, file in files.items()}
+    return [_load(name, files[name]) for name in choose(clips, names)]
 
 
-def _targets(folder: Path, depth: int) -> Iterator[tuple[str, Path]]:
-    entries = sorted(folder.iterdir())
+def find_truth_files(path: str | Path) -> dict[str, Path]:
+    """Return each target's ground-truth file in or below `path`, by the target's name."""
+    return find_labels(path, _targets)
+
+
+def _targets(folder: Path) -> list[tuple[str, Path]]:
     # OTB's Human4 has an empty first target.
-    files = [(match[1] or '', entry) for entry in entries
+    files = [(match[1] or '', entry) for entry in sorted(folder.iterdir())
              if (match := _TRUTH_NAME.fullmatch(entry.name)) and not _is_blank(entry)]
-    for number, file in files:
-        yield folder.name + (number if len(files) > 1 else ''), file
-    if not files and depth:
-        for entry in entries:
-            if entry.is_dir() and not entry.name.startswith('.'):
-                yield from _targets(entry, depth - 1)
+    return [(folder.name + (number if len(files) > 1 else ''), file) for number, file in files]
 
 
 def _is_blank(file: Path) -> bool:
     return file.stat().st_size < 8 and not file.read_bytes().strip()
-
-
-def _matching(name: str, targets: dict[str, Path]) -> list[str]:
-    matches = [target for target, file in targets.items()
-               if name.lower() in (target.lower(), file.parent.name.lower())]
-    if not matches:
-        raise ValueError(f'there is no target named {name}; choose from {", ".join(targets)}')
-    return matches
 
 
 def _load(name: str, file: Path) -> Sequence:
@@ -134,13 +113,12 @@ def _load(name: str, file: Path) -> Sequence:
         truth = truth[first_row:]
     elif count != len(truth):
         # Some containers only estimate their length.
-        count = sum(1 for _ in reader)
+        count = reader.count_frames()
         if count != len(truth):
             raise ValueError(f'{file} has {len(truth)} boxes, but its clip has {count} frames')
     labelled = np.flatnonzero(~np.isnan(truth[:, 0]))
     if len(labelled) < 2:
         raise ValueError(f'{file} needs a box on at least two frames')
-    height, width = next(iter(reader)).image.shape[:2]
     rate = stated_rate(file.parent)
-    return Sequence(name, truth[labelled[0]:], file, (width, height),
+    return Sequence(name, truth[labelled[0]:], file, reader.image_size(),
                     first_frame + int(labelled[0]), 1 / rate if rate else None)

@@ -11,13 +11,17 @@ from sparse_tracker_ros.evaluation.long_term.episodes import (
     LOOK_ALIKE_STARTS,
     Episode,
 )
-from sparse_tracker_ros.evaluation.metrics import OFF_TARGET_OVERLAP, ON_TARGET_OVERLAP, overlaps
+from sparse_tracker_ros.evaluation.metrics import (
+    LOOSE_OVERLAP,
+    OFF_TARGET_OVERLAP,
+    ON_TARGET_OVERLAP,
+    overlaps,
+)
 from sparse_tracker_ros.evaluation.runs import Run
 
 # Half a second at 30 Hz.
 GRACE_FRAMES = 15
 PROMPT_FRAMES = 3
-LOOSE_OVERLAP = 0.3
 
 
 def score_episodes(results: Iterable[tuple[Episode, Run]]) -> dict[str, float]:

@@ -23,6 +23,12 @@ ONE_PASS_COLUMNS: Columns = {
     'visible_lost': ('Visible lost', '.1%'),
     'confidence_auc': ('Confidence AUC', '.3f'),
 }
+FOLLOW_COLUMNS: Columns = {
+    'held': ('Held', '.3f'),
+    'wrong': ('Wrong', '.3f'),
+    'strayed': ('Strayed', '.3f'),
+    'episodes': ('Episodes', 'd'),
+}
 LONG_TERM_COLUMNS: Columns = {
     'absent_lost': ('Absent lost', '.1%'),
     'frames_until_lost': ('Frames until lost', '.1f'),
@@ -43,9 +49,11 @@ def measures_table(title: str, rows: dict[str, dict[str, float]], columns: Colum
          for name, row in rows.items()))
 
 
-def evaluation_tables(summaries: dict[str, dict[str, Any]], part: str, columns: Columns) -> str:
-    """Return a table of `part` of each tracker's summary, then the trackers side by side."""
-    tables = [measures_table(name, summary[part], columns) for name, summary in summaries.items()]
+def evaluation_tables(summaries: dict[str, dict[str, Any]], parts: list[str],
+                      columns: Columns) -> str:
+    """Return a table for each of `parts` of each tracker's summary, then all side by side."""
+    tables = [measures_table(name, summary[part], columns)
+              for name, summary in summaries.items() for part in parts]
     overall = {name: summary['overall'] for name, summary in summaries.items()}
     return '\n\n'.join([*tables, measures_table('Overall', overall, columns)])
 

@@ -1,0 +1,1 @@
+"""The follow test: keep to one person among many."""
