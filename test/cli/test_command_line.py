@@ -210,7 +210,7 @@ def test_the_follow_test_gives_tables_json_and_a_sheet_of_each_stray(command, tm
         for frame, box in enumerate(boxes, start=1) for person in (1, 2)])
     (folder / 'follow.csv').write_text('id,first,last,gone\n1,1,10,13\n2,2,10,13\n')
     (tmp_path / 'plots').mkdir()
-    (tmp_path / 'plots' / 'stray_fused_Hall.1_seed0.jpg').write_text('from an earlier tracker')
+    (tmp_path / 'plots' / 'stray_fused_Hall.1_seed0.png').write_text('from an earlier tracker')
     code, out, _ = command('evaluate Hall --variants plain mirrored --jobs 1 --json scores.json '
                            '--plots plots')
     summary = trackers_in(tmp_path)['fused']
@@ -221,8 +221,8 @@ def test_the_follow_test_gives_tables_json_and_a_sheet_of_each_stray(command, tm
         'held': 1 / 8, 'wrong': 7 / 8, 'strayed': 1, 'first': 2, 'last': 10}
     assert out.splitlines()[-1].replace(' ', '') == '|fused|0.562|0.438|0.500|4|'
     sheets = sorted((tmp_path / 'plots').iterdir())
-    assert [sheet.name for sheet in sheets] == ['stray_fused_Hall.2_mirrored_seed0.jpg',
-                                                'stray_fused_Hall.2_seed0.jpg']
+    assert [sheet.name for sheet in sheets] == ['stray_fused_Hall.2_mirrored_seed0.png',
+                                                'stray_fused_Hall.2_seed0.png']
     assert cv2.inRange(cv2.imread(str(sheets[1])), (40, 40, 220), (100, 100, 255)).sum() > 1e5
 
 

@@ -24,7 +24,7 @@ _MOMENTS = np.array([-1.5, -1.0, -0.7, -0.45, -0.3, -0.15, 0, 0.25, 0.5, 1.0, 2.
 
 def sheet_path(folder: Path, tracker: str, episode: FollowEpisode, seed: int) -> Path:
     """Return where a run's sheet goes."""
-    return folder / f'stray_{tracker}_{episode.name.replace("/", "_")}_seed{seed}.jpg'
+    return folder / f'stray_{tracker}_{episode.name.replace("/", "_")}_seed{seed}.png'
 
 
 def save_contact_sheets(results: dict[str, dict[FollowEpisode, list[Run]]], seeds: list[int],
@@ -66,7 +66,7 @@ class _Sheet:
             tiles = self._tiles + [np.zeros_like(self._tiles[0])] * (-len(self._tiles) % _COLUMNS)
             sheet = np.vstack([np.hstack(tiles[start:start + _COLUMNS])
                                for start in range(0, len(tiles), _COLUMNS)])
-            write_file(self._path, cv2.imencode('.jpg', sheet)[1].tobytes())
+            write_file(self._path, cv2.imencode('.png', sheet)[1].tobytes())
             self._tiles = []
 
     def _tile(self, index: int, image: np.ndarray) -> np.ndarray:
