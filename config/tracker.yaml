@@ -8,15 +8,21 @@
     # With compressed, read JPEG or PNG from the image topic + /compressed. (raw, compressed; set
     # at start only)
     image_transport: raw
+    # With compressedDepth, read PNG or RVL from the depth topic + /compressedDepth. (raw,
+    # compressedDepth; set at start only)
+    depth_transport: raw
     # How the three inputs are subscribed. auto follows their publishers. (auto, reliable,
     # best_effort)
     reliability: auto
-    # The image is rectified: use CameraInfo's P, and not its K and D.
+    # The image is rectified: use CameraInfo's P, and not its K and D. A topic with image_rect in
+    # its name needs no telling.
     rectified: false
+    # Stamp outputs with the image's arrival, for a camera whose stamps are wrong.
+    restamp: false
     # The camera's optical frame. Empty takes the image's own.
     camera_frame: ''
-    # Metres. Gives a range from the height of the box when there is no depth; 0 is off. (0.0 to
-    # 50.0)
+    # Metres. Gives a rough range from the height of the box, or checks the depth if there is any;
+    # 0 is off. (0.0 to 50.0)
     target_height: 0.0
     # Broadcast the target's frame with each pose.
     publish_tf: false

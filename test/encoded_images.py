@@ -1,5 +1,7 @@
 """The fields of image messages as cameras fill them, written without the code under test."""
 
+from itertools import groupby
+import struct
 from types import SimpleNamespace
 
 import cv2
@@ -64,3 +66,32 @@ def _planes(bgr, encoding):
                        'nv21': chroma[::2, ::2, ::-1]}[encoding]]
     shared = chroma[:, ::2].reshape(luma.shape)
     return [np.dstack([shared, luma] if encoding in ('uyvy', 'yuv422') else [luma, shared])]
+
+
+def compressed_depth(depth, codec):
+    """Pack uint16 millimetres or float32 metres as compressedDepth does by default."""
+    gain, offset, encoding = 0.0, 0.0, '16UC1'
+    if depth.dtype == np.float32:
+        gain, offset, encoding = 10100.0, -1009.0, '32FC1'
+        depth = np.where(depth < 10, gain / depth + offset, 0).astype(np.uint16)
+    code = (cv2.imencode('.png', depth)[1].tobytes() if codec == 'png'
+            else struct.pack('<II', *depth.shape[::-1]) + _rvl(depth.ravel().tolist()))
+    return SimpleNamespace(format=f'{encoding}; compressedDepth {codec}',
+                           data=struct.pack('<iff', 0, gain, offset) + code)
+
+
+def _rvl(samples):
+    runs = [list(run) for _, run in groupby(samples, bool)]
+    runs = [[]] * bool(samples[0]) + runs + [[]] * (not samples[-1])
+    numbers, last = [], 0
+    for run in runs:
+        numbers.append(len(run))
+        for reading in filter(None, run):
+            numbers.append(2 * abs(reading - last) - (reading < last))
+            last = reading
+    nibbles = ''
+    for number in numbers:
+        top, *lower = f'{number:o}'
+        nibbles += ''.join(f'{int(digit) + 8:x}' for digit in reversed(lower)) + top
+    return np.frombuffer(bytes.fromhex(nibbles + '0' * (-len(nibbles) % 8)), '>u4').astype(
+        '<u4').tobytes()

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros.geometry import MAX_IMAGE_SIDE
+from sparse_tracker_ros.kernels.rvl import unpack_rvl
 from sparse_tracker_ros.spatial.surfaces import DepthImage
 
 MAX_PIXELS = 40_000_000
@@ -49,6 +50,11 @@ _ALIASES = {'yuv422': 'uyvy', 'yuv422_yuy2': 'yuyv', '8uc1': 'mono8', '8uc3': 'b
 # BT.601 video range, as OpenCV decodes the other YUV encodings. It has no code for NV24.
 _YUV_GAINS = np.array([[1.164, 2.018, 0.0], [1.164, -0.391, -0.813], [1.164, 0.0, 1.596]])
 _YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ (16, 128, 128)])
+
+_DEPTH_FORMS = {'mono16': (Layout(1, 'u2'), 0.001), '32fc1': (Layout(1, 'f4'), 1.0)}
+# compressedDepth begins with an enum, and the gain and offset of its inverse depth.
+_DEPTH_HEADER = struct.Struct('<iff')
+_RVL_HEADER = struct.Struct('<II')
 
 _PNG_SIGNATURE = b'\x89PNG\r\n\x1a\n'
 _JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -110,14 +116,37 @@ class SteadyStretch:
 
 
 def decode_depth(message: Any) -> DepthImage:
-    """Return a depth `Image`, whose encoding gives its unit."""
-    encoding = _encoding(message.encoding)
-    if encoding == 'mono16':
-        return DepthImage(_samples(message, LAYOUTS[encoding]), 0.001)
-    if encoding == '32fc1':
-        return DepthImage(_samples(message, Layout(1, 'f4')), 1.0)
-    raise ValueError(f'the depth encoding {message.encoding[:40]!r} is not supported: '
-                     'send 16UC1 (millimetres) or 32FC1 (metres)')
+    """Return a depth `Image` or a compressedDepth message, whose encoding gives its unit."""
+    layout, metres_per_unit = _depth_form(message)
+    if not _is_compressed(message):
+        return DepthImage(_samples(message, layout), metres_per_unit)
+    samples = _decompress_depth(message)
+    if layout.dtype == 'u2':
+        return DepthImage(samples, metres_per_unit)
+    _, gain, offset = _DEPTH_HEADER.unpack_from(message.data)
+    with np.errstate(all='ignore'):
+        return DepthImage(np.where(samples, gain / (samples.astype('f4') - offset), np.nan), 1.0)
+
+
+def checked_depth_size(message: Any) -> tuple[int, int]:
+    """Return a depth image's width and height, after every check that needs no decoding."""
+    layout, _ = _depth_form(message)
+    if not _is_compressed(message):
+        _checked_step(message, layout)
+        return message.width, message.height
+    code = bytes(message.data)[_DEPTH_HEADER.size:]
+    if code.startswith(_PNG_SIGNATURE):
+        return _compressed_size(code)
+    if 'rvl' not in message.format.lower() or len(code) < _RVL_HEADER.size:
+        raise ValueError('the data is not compressedDepth, which is 12 bytes and then PNG or RVL')
+    width, height = _RVL_HEADER.unpack_from(code)
+    _check_limits(width, height)
+    return width, height
+
+
+def warm_up_depth() -> None:
+    """Compile or load the RVL kernel now, so that no later call stalls."""
+    unpack_rvl(np.zeros(1, np.uint32), np.zeros(1, np.uint16))
 
 
 def checked_size(message: Any) -> tuple[int, int]:
@@ -151,6 +180,15 @@ def _image_layout(message: Any) -> Layout:
                          'rgb, bgr, rgba, bgra or Bayer at 8 or 16 bits, uyvy, yuyv, nv12, nv21 '
                          'or nv24')
     return layout
+
+
+def _depth_form(message: Any) -> tuple[Layout, float]:
+    """Return how depth is stored, and the metres in its unit."""
+    name = message.format.partition(';')[0] if _is_compressed(message) else message.encoding
+    if _encoding(name) not in _DEPTH_FORMS:
+        raise ValueError(f'the depth encoding {name[:40]!r} is not supported: '
+                         'send 16UC1 (millimetres) or 32FC1 (metres)')
+    return _DEPTH_FORMS[_encoding(name)]
 
 
 def _check_limits(width: int, height: int) -> None:
@@ -205,17 +243,40 @@ def _nv24_to_bgr(rows: np.ndarray, message: Any) -> np.ndarray:
 def _decompress(message: Any) -> tuple[np.ndarray, int | None]:
     """Return a JPEG's or PNG's pixels, and the conversion that they still need."""
     checked_size(message)
+    pixels = _decode_file(message.data)
+    # image_transport names the camera's encoding before a semicolon. Its PNG keeps a Bayer
+    # mosaic, and its JPEG is true grey, which it marks as mono8.
+    source, _, stored = message.format.lower().partition(';')
+    source = _encoding(source)
+    if (pixels.ndim == 2 and source.startswith('bayer') and source in LAYOUTS
+            and 'mono' not in stored):
+        return pixels, LAYOUTS[source].to_bgr
+    return pixels, cv2.COLOR_BGRA2BGR if pixels.shape[2:] == (4,) else None
+
+
+def _decompress_depth(message: Any) -> np.ndarray:
+    width, height = checked_depth_size(message)
+    code = bytes(message.data)[_DEPTH_HEADER.size:]
+    if code.startswith(_PNG_SIGNATURE):
+        samples = _decode_file(code)
+        if samples.dtype != np.uint16 or samples.ndim != 2:
+            raise ValueError('the PNG is not 16-bit grey, so it holds no depth')
+        return samples
+    words = np.frombuffer(code, '<u4', (len(code) - _RVL_HEADER.size) // 4, _RVL_HEADER.size)
+    samples = np.zeros((height, width), np.uint16)
+    if not unpack_rvl(words.astype(np.uint32), samples.ravel()):
+        raise ValueError('the RVL data is corrupt or truncated')
+    return samples
+
+
+def _decode_file(data: Any) -> np.ndarray:
     try:
-        pixels = cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_UNCHANGED)
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     except cv2.error:
         pixels = None
     if pixels is None:
         raise ValueError('the compressed data is corrupt')
-    # image_transport compresses a Bayer mosaic as grey, and names it before a semicolon.
-    source = _encoding(message.format.partition(';')[0])
-    if pixels.ndim == 2 and source.startswith('bayer') and source in LAYOUTS:
-        return pixels, LAYOUTS[source].to_bgr
-    return pixels, cv2.COLOR_BGRA2BGR if pixels.shape[2:] == (4,) else None
+    return pixels
 
 
 def _compressed_size(data: bytes) -> tuple[int, int]:

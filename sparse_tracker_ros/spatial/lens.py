@@ -9,9 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 NOMINAL_FIELD_OF_VIEW = math.radians(60)
+# How far the principal point may lie from the centre, as a share of the image's side. A matrix
+# made for another resolution moves it the same way along both axes.
+MAX_OFF_CENTRE, MAX_OFF_CENTRE_BOTH_WAYS = 0.2, 0.09
+MAX_FOCAL_RATIO = 1.3  # Between K and P, where there is no distortion to rectify
 # OpenCV 4's plain call stops after five rounds, which is too few at a wide lens's edge.
 _undistort = getattr(cv2, 'undistortPointsIter', cv2.undistortPoints)
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.001)
+_FISHEYE_MODELS = ('equidistant', 'fisheye')
 _COEFFICIENT_COUNTS = {'plumb_bob': (4, 5, 8, 12, 14), 'rational_polynomial': (4, 5, 8, 12, 14),
                        'equidistant': (4,), 'fisheye': (4,)}
 
@@ -68,6 +73,7 @@ def calibrated_lens(info: Any, size: tuple[int, int], rectified: bool) -> Lens:
     if not (region.all() and same_shape(binned, size)):
         raise ValueError('it describes {:g}x{:g} images, and these are {}x{}: calibrate at this '
                          'resolution'.format(*binned, *size))
+    _check_plausible(info, matrix, 'P' if rectified else 'K')
     matrix[:2, 2] += 0.5 - np.array([roi.x_offset, roi.y_offset], dtype=float)
     matrix[:2] *= (size / region)[:, np.newaxis]
 
@@ -75,7 +81,7 @@ def calibrated_lens(info: Any, size: tuple[int, int], rectified: bool) -> Lens:
     if rectified:
         return Lens(matrix, origin=origin)
     model = info.distortion_model or 'plumb_bob'
-    is_fisheye = model in ('equidistant', 'fisheye')
+    is_fisheye = model in _FISHEYE_MODELS
     if not (is_fisheye or distortion.any()):
         return Lens(matrix)
     if len(distortion) not in _COEFFICIENT_COUNTS.get(model, ()):
@@ -84,6 +90,27 @@ def calibrated_lens(info: Any, size: tuple[int, int], rectified: bool) -> Lens:
     if not np.isfinite(distortion).all():
         raise ValueError('its D holds a number that is not finite: calibrate the camera')
     return Lens(matrix, distortion, is_fisheye)
+
+
+def _check_plausible(info: Any, matrix: np.ndarray, name: str) -> None:
+    if not _is_centred(info, matrix):
+        raise ValueError(
+            f'its {name} puts the centre of a {info.width}x{info.height} image at '
+            f'({matrix[0, 2]:.0f}, {matrix[1, 2]:.0f}), so it is for another resolution: '
+            'calibrate at this one or, if the image is cropped, give the crop as its roi')
+    both = np.reshape(info.k, (3, 3)), np.reshape(info.p, (3, 4))
+    short, long = sorted(each[0, 0] for each in both)
+    if (0 < short * MAX_FOCAL_RATIO < long and not any(info.d)
+            and info.distortion_model not in _FISHEYE_MODELS
+            and all(_is_centred(info, each) for each in both)):
+        raise ValueError(f'its K and P give the focal lengths {both[0][0, 0]:.0f} and '
+                         f'{both[1][0, 0]:.0f} for one undistorted lens: calibrate the camera')
+
+
+def _is_centred(info: Any, matrix: np.ndarray) -> bool:
+    x, y = matrix[0, 2] / max(info.width, 1) - 0.5, matrix[1, 2] / max(info.height, 1) - 0.5
+    least, most = sorted((abs(x), abs(y)))
+    return most <= MAX_OFF_CENTRE and (x * y < 0 or least <= MAX_OFF_CENTRE_BOTH_WAYS)
 
 
 def same_shape(first: Any, second: Any) -> bool:

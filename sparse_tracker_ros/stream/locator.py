@@ -1,4 +1,4 @@
-"""Turns sightings into positions in metres, or into the reason why there is none."""
+"""Turns boxes into positions in metres, or into the reason why there is none."""
 
 from collections import deque
 import math
@@ -7,165 +7,213 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparse_tracker_ros.geometry import Box
-from sparse_tracker_ros.media.encodings import decode_depth
+from sparse_tracker_ros.spatial.frame_ids import is_another_frame, is_plainly_not_optical
 from sparse_tracker_ros.spatial.lens import Lens, calibrated_lens, nominal_lens, same_shape
-from sparse_tracker_ros.spatial.ranging import Ranger
-from sparse_tracker_ros.stream.history import Frame, History
-from sparse_tracker_ros.stream.live_tracker import Sighting
-from sparse_tracker_ros.stream.settings import Settings
+from sparse_tracker_ros.spatial.ranging import DEPTH_NOISE, Ranger
+from sparse_tracker_ros.stream.depth_stream import DepthStream
+from sparse_tracker_ros.stream.history import Clock, ReceivedImage
+from sparse_tracker_ros.stream.live_tracker import TrackedImage
+from sparse_tracker_ros.stream.settings import CurrentSettings
 
-MAX_DEPTH_DELAY = 0.5
-DEPTH_HISTORY_BYTES = 100_000_000
-# Just over half a frame at 30 Hz, so that a depth camera with its own shutter is matched too.
-MAX_STAMP_GAP = 0.02
-# A depth image this close is used at once, without waiting to see whether the next is closer.
-CLOSE_STAMP_GAP = 0.012
+# Standard deviations: of a range from `target_height`, and of a box's centre as a share of it
+HEIGHT_RANGE_NOISE = 0.2
+CENTRE_NOISE = 0.1
+# A person's box gives a range of 0.7 to 1.4 times the truth; more than this is a contradiction.
+MAX_HEIGHT_RATIO = 1.7
+# Outputs that go out with the box use the last range, up to this old.
+OUTLINE_RANGE_SECONDS = 1.0
+ESTIMATE_RANGE_SECONDS = 0.17
+UNRANGED_OUTLINE_DEPTH = 1.0
+
+
+class Topics(NamedTuple):
+    """The inputs' names, for messages."""
+
+    image: str = 'image'
+    camera_info: str = 'camera_info'
+    depth: str = 'depth'
 
 
 class Fix(NamedTuple):
-    """The centre of the box in one frame, in metres in the optical frame."""
+    """The centre of the box in one image, in metres in the optical frame."""
 
-    frame: Frame
+    image: ReceivedImage
     position: np.ndarray
+    size: tuple[float, float]  # The box's width and height, in metres
+    range_noise: float  # As a share of the range
+
+    @property
+    def covariance(self) -> np.ndarray:
+        along_ray = self.range_noise**2 * np.outer(self.position, self.position)
+        return along_ray + np.diag(np.square([*self.size, 0.0])) * CENTRE_NOISE**2
 
 
 class Locator:
-    """Give it sightings, depth and calibration as they come, and call `locate` after each."""
+    """Give it boxes, depth and calibration as they come, and call `locate` after each."""
 
-    def __init__(self, settings: Settings, info_topic: str, depth_topic: str) -> None:
-        self.settings = settings
-        self.problem = ''  # Why the latest sighting has no position
-        self._info_topic = info_topic
-        self._depth_topic = depth_topic
-        self._depths = History(MAX_DEPTH_DELAY, DEPTH_HISTORY_BYTES)
-        self._waiting: deque[Sighting] = deque(maxlen=100)
+    def __init__(self, topics: Topics, settings: CurrentSettings, clock: Clock) -> None:
+        self._topics = topics
+        self._settings = settings
+        self._clock = clock
+        self._waiting: deque[TrackedImage] = deque(maxlen=100)
         self.forget_camera()
         self.start()
 
+    @property
+    def problem(self) -> str:
+        """Why the latest box has no position."""
+        return self._problem
+
     def forget_camera(self) -> None:
-        self.info: Any = None
-        self._depths.clear()
-        # Once depth has come, its silence is a fault, and no reason to fall back on height.
-        self._has_depth_topic = False
+        self._info: Any = None
+        self._depths = DepthStream(self._topics.depth, self._settings, self._clock)
 
     def start(self) -> None:
         """Forget the old target."""
         self._ranger = Ranger()
-        self._ranged: Frame | None = None
+        self._ranged: ReceivedImage | None = None
         self.suspend()
 
     def suspend(self) -> None:
-        """Drop the sightings that wait for depth: a pose now would say that all is well."""
+        """Drop the boxes that wait for depth: a pose now would say that all is well."""
         self._waiting.clear()
+        self._depths.restart_matching()
         self._fix: Fix | None = None
-        self._first_unmatched: Frame | None = None
-        self.problem = ''
+        self._problem = ''
 
-    def add_sighting(self, sighting: Sighting) -> None:
-        self._waiting.append(sighting)
+    def add_box(self, tracked: TrackedImage) -> None:
+        self._waiting.append(tracked)
+
+    def add_calibration(self, info: Any) -> None:
+        self._info = info
 
     def add_depth(self, message: Any) -> None:
         """Keep a depth image, or raise ValueError saying what is wrong with it."""
-        self._has_depth_topic = True
-        height, width = decode_depth(message).samples.shape
-        self._depths.add(Frame(message, (width, height)))
+        self._depths.receive(message)
 
-    def locate(self, now: float) -> list[Fix]:
-        """Settle, in order, each sighting that need not wait for its depth any longer."""
+    def locate(self) -> list[Fix]:
+        """Settle, in order, each box that need not wait for its depth any longer."""
         fixes = []
-        while self._waiting and not self._should_wait(self._waiting[0].frame, now):
-            sighting = self._waiting.popleft()
+        while self._waiting and not self._depths.is_awaited(self._waiting[0].image):
             try:
-                if fix := self._measure(sighting, now):
-                    self._fix, self.problem = fix, ''
+                if fix := self._measure(self._waiting.popleft()):
+                    self._fix, self._problem = fix, ''
                     fixes.append(fix)
             except ValueError as error:
-                self.problem = str(error)
+                self._problem = str(error)
         return fixes
 
-    def recent_depth(self, frame: Frame, max_age: float) -> float | None:
-        """Return the last depth, unless it is too old, for outputs that never wait for theirs."""
-        if self._fix is None or frame.seconds_since(self._fix.frame) > max_age:
+    def estimate(self, tracked: TrackedImage) -> Fix | None:
+        """Return a box's position now, from a range that is at most a moment old."""
+        image, fix = tracked.image, self._recent_fix(tracked.image, ESTIMATE_RANGE_SECONDS)
+        if fix is None or self._problem:
             return None
-        return float(self._fix.position[2])
-
-    def drawing_lens(self, size: tuple[int, int]) -> Lens:
         try:
-            return self._lens(size)
+            lens = self._checked_lens(image)
         except ValueError:
-            return nominal_lens(size)
+            return None
+        position = lens.points([tracked.result.box.centre], fix.position[2])[0]
+        return fix._replace(image=image, position=position)
 
-    def _lens(self, size: tuple[int, int]) -> Lens:
-        if self.info is None:
-            raise ValueError(f'there is no calibration on {self._info_topic}: calibrate the '
-                             'camera, or remap camera_info')
+    def outline(self, tracked: TrackedImage) -> np.ndarray | None:
+        """Return a box's corners in space, for drawing only; None if they would point astray."""
+        image, fix = tracked.image, self._recent_fix(tracked.image, OUTLINE_RANGE_SECONDS)
+        if self.has_body_frame(image):
+            return None
         try:
-            return calibrated_lens(self.info, size, self.settings.rectified)
-        except ValueError as error:
-            raise ValueError(f'the calibration on {self._info_topic} is no use: {error}') from None
+            lens = self._checked_lens(image)
+        except ValueError:
+            lens = nominal_lens(image.size)
+        depth = UNRANGED_OUTLINE_DEPTH if fix is None else fix.position[2]
+        return lens.points(tracked.result.corners, depth)
 
-    def _should_wait(self, frame: Frame, now: float) -> bool:
-        return (self._has_depth_topic and now - frame.arrival <= MAX_DEPTH_DELAY
-                and not self._depths.reaches(frame.stamp - CLOSE_STAMP_GAP))
+    def has_body_frame(self, image: ReceivedImage) -> bool:
+        return (image.frame_id != self._settings().camera_frame
+                and is_plainly_not_optical(image.frame_id))
 
-    def _measure(self, sighting: Sighting, now: float) -> Fix | None:
-        frame, box = sighting.frame, sighting.result.box
-        lens = self._lens(frame.size)
-        if not frame.message.header.frame_id:
-            raise ValueError('the image has no frame_id: set camera_frame')
+    def _recent_fix(self, image: ReceivedImage, max_age: float) -> Fix | None:
+        return self._fix if self._fix and image.seconds_since(self._fix.image) <= max_age else None
+
+    def _measure(self, tracked: TrackedImage) -> Fix | None:
+        image, box = tracked.image, tracked.result.box
+        lens = self._checked_lens(image)
         top, bottom, left, right = lens.rays(_edge_midpoints(box)).tolist()
         height, width = bottom[1] - top[1], right[0] - left[0]
         if not all(1e-9 < side < 1e3 for side in (height, width)):
-            raise ValueError('the box lies where the calibration does not hold')
-        if not self._has_depth_topic:
-            metres = self._depth_from_height(sighting, height)
-        elif depth := self._matching_depth(frame, now):
-            metres = self._depth_from_image(frame, box, depth, math.sqrt(height * width))
+            raise ValueError('the box lies where the calibration does not hold: calibrate the '
+                             "camera out to the image's corners")
+        if not self._depths.has_begun:
+            metres, noise = self._range_from_height(tracked, height), HEIGHT_RANGE_NOISE
+        elif depth := self._depths.match(image):
+            metres = self._range_from_depth(tracked, depth, math.sqrt(height * width))
+            noise = DEPTH_NOISE
+            self._check_height(tracked, metres, height)
         else:
             return None
-        return Fix(frame, lens.points([box.centre], metres)[0])
+        position = lens.points([box.centre], metres)[0]
+        return Fix(image, position, (width * metres, height * metres), noise)
 
-    def _depth_from_height(self, sighting: Sighting, angular_height: float) -> float:
-        if not self.settings.target_height:
-            raise ValueError(f'nothing gives a range: publish depth on {self._depth_topic}, '
-                             'remap depth, or set target_height')
-        if not sighting.shows_full_height:
-            raise ValueError("the box is, or began, cut by the image's top or bottom edge, so "
-                             'target_height gives no range')
-        return self.settings.target_height / angular_height
-
-    def _depth_from_image(self, frame: Frame, box: Box, depth: Frame,
-                          angular_size: float) -> float:
-        self._check_registered(depth, frame)
-        box = box.scaled(depth.size[0] / frame.size[0], depth.size[1] / frame.size[1])
-        elapsed = frame.seconds_since(self._ranged or frame)
-        self._ranged = frame
-        return self._ranger.measure(decode_depth(depth.message), box, angular_size, elapsed)
-
-    def _matching_depth(self, frame: Frame, now: float) -> Frame | None:
-        """Return a frame's depth, or None if it fell between two of a slower depth camera's."""
-        if self._depths.frames and now - frame.arrival <= MAX_DEPTH_DELAY:
-            depth = self._depths.nearest(frame.stamp)
-            if (abs(depth.stamp - frame.stamp) <= MAX_STAMP_GAP
-                    and frame.arrival - depth.arrival <= MAX_DEPTH_DELAY):
-                self._first_unmatched = None
-                return depth
-        self._first_unmatched = self._first_unmatched or frame
-        if now - self._first_unmatched.arrival <= MAX_DEPTH_DELAY:
-            return None
-        raise ValueError(
-            f'the depth on {self._depth_topic} is stale: none stamped within '
-            f'{MAX_STAMP_GAP * 1000:g} ms of the image came within {MAX_DEPTH_DELAY:g} s')
-
-    def _check_registered(self, depth: Frame, frame: Frame) -> None:
-        fault = f'the depth on {self._depth_topic} is not registered to the image'
-        if not same_shape(depth.size, frame.size):
+    def _checked_lens(self, image: ReceivedImage) -> Lens:
+        """Return the lens, once sure that the calibration and the frame suit the image."""
+        topic = self._topics.camera_info
+        if self._info is None:
             raise ValueError(
-                '{}: it is {}x{} and the image {}x{}'.format(fault, *depth.size, *frame.size))
-        theirs, ours = depth.message.header.frame_id, frame.message.header.frame_id
-        if theirs not in ('', ours) and not self.settings.camera_frame:
-            raise ValueError(f"{fault}: its frame is {theirs!r} and the image's {ours!r}; if they "
-                             'are the same camera, set camera_frame')
+                f'there is no calibration on {topic}: calibrate the camera, or remap camera_info')
+        # image_proc and the drivers name a rectified topic so.
+        is_rectified = self._settings().rectified or (
+            'image_rect' in self._topics.image and self._info.p[0] > 0)
+        try:
+            lens = calibrated_lens(self._info, image.size, is_rectified)
+        except ValueError as error:
+            raise ValueError(f'the calibration on {topic} is no use: {error}') from None
+        if not image.frame_id:
+            raise ValueError('the image has no frame_id: set camera_frame')
+        if self.has_body_frame(image):
+            raise ValueError(f"the image's frame {image.frame_id!r} is not an optical frame (z "
+                             "forward, y down): set camera_frame to the camera's optical frame")
+        _check_frame(self._info, image, f"the calibration on {topic} is another camera's",
+                     'remap camera_info')
+        return lens
+
+    def _range_from_height(self, tracked: TrackedImage, angular_height: float) -> float:
+        if not self._settings().target_height:
+            raise ValueError(f'nothing gives a range: publish depth on {self._topics.depth}, '
+                             'remap depth, set depth_transport, or set target_height')
+        if not tracked.shows_full_height:
+            raise ValueError("the box is, or began, cut by the image's top or bottom edge, so "
+                             'target_height gives no range: choose the target when all of it is '
+                             'in view, or use depth')
+        return self._settings().target_height / angular_height
+
+    def _range_from_depth(self, tracked: TrackedImage, depth: ReceivedImage,
+                          angular_size: float) -> float:
+        image = tracked.image
+        fault = f'the depth on {self._topics.depth} is not registered to the image'
+        remedy = "use the driver's aligned depth"
+        if not same_shape(depth.size, image.size):
+            raise ValueError('{}: it is {}x{} and the image {}x{}; {}'.format(
+                fault, *depth.size, *image.size, remedy))
+        _check_frame(depth.message, image, fault, remedy)
+        box = tracked.result.box.scaled(*np.divide(depth.size, image.size).tolist())
+        elapsed, self._ranged = depth.seconds_since(self._ranged or depth), depth
+        return self._ranger.measure(self._depths.decoded(depth), box, angular_size, elapsed)
+
+    def _check_height(self, tracked: TrackedImage, metres: float, angular_height: float) -> None:
+        stated, measured = self._settings().target_height, metres * angular_height
+        # A box that the image's edge has cut can only be too short.
+        least = stated / MAX_HEIGHT_RATIO if tracked.shows_full_height else 0.0
+        if stated and not least <= measured <= stated * MAX_HEIGHT_RATIO:
+            raise ValueError(
+                f'the depth contradicts target_height: at {metres:.2f} m the box is '
+                f'{measured:.2f} m tall, not {stated:g} m. Check the unit of the depth, and set '
+                'target_height to the height of what the box holds, or to 0')
+
+
+def _check_frame(message: Any, image: ReceivedImage, fault: str, remedy: str) -> None:
+    theirs = message.header.frame_id
+    if is_another_frame(theirs, image.frame_id, image.message.header.frame_id):
+        raise ValueError(f"{fault}: its frame is {theirs!r} and the image's {image.frame_id!r}; "
+                         f'{remedy} or, if both name one frame, set camera_frame to the first')
 
 
 def _edge_midpoints(box: Box) -> list[tuple[float, float]]:

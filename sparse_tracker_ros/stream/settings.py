@@ -1,7 +1,9 @@
 """Every parameter of the node: its declaration, and how a person's value for it is read."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+import re
 from typing import Any
 
 from sparse_tracker_ros.options import Option, RunOptions, describe, option
@@ -16,14 +18,19 @@ class Settings:
         DEFAULT_TRACKER, 'Which tracker runs. Changing it keeps the current target.')
     image_transport: str = option(
         'raw', 'With compressed, read JPEG or PNG from the image topic + /compressed.')
+    depth_transport: str = option(
+        'raw', 'With compressedDepth, read PNG or RVL from the depth topic + /compressedDepth.')
     reliability: str = option(
         'auto', 'How the three inputs are subscribed. auto follows their publishers.')
     rectified: bool = option(
-        False, "The image is rectified: use CameraInfo's P, and not its K and D.")
+        False, "The image is rectified: use CameraInfo's P, and not its K and D. A topic with "
+        'image_rect in its name needs no telling.')
+    restamp: bool = option(
+        False, "Stamp outputs with the image's arrival, for a camera whose stamps are wrong.")
     camera_frame: str = option('', "The camera's optical frame. Empty takes the image's own.")
     target_height: float = option(
-        0.0, 'Metres. Gives a range from the height of the box when there is no depth; 0 is off.',
-        0.0, 50.0)
+        0.0, 'Metres. Gives a rough range from the height of the box, or checks the depth if '
+        'there is any; 0 is off.', 0.0, 50.0)
     publish_tf: bool = option(False, "Broadcast the target's frame with each pose.")
     target_frame: str = option(
         '', "The target's frame. Empty joins the node's namespace, its name and _target.")
@@ -36,12 +43,16 @@ class Settings:
     autostart: bool = option(True, 'Configure and activate at start, with no lifecycle manager.')
 
 
+# Parameters change while the node runs, so each part asks for them anew.
+CurrentSettings = Callable[[], Settings]
+
 CHOICES = {
     'tracker': tuple(TRACKERS),
     'image_transport': ('raw', 'compressed'),
+    'depth_transport': ('raw', 'compressedDepth'),
     'reliability': ('auto', 'reliable', 'best_effort'),
 }
-READ_ONLY = ('image_transport', 'autostart')
+READ_ONLY = ('image_transport', 'depth_transport', 'autostart')
 
 NODE_PARAMETERS = describe(Settings) + describe(RunOptions)
 PARAMETERS = {declared.name: declared for declared in NODE_PARAMETERS + [
@@ -85,11 +96,15 @@ def tracker_arguments(values: dict[str, Any]) -> dict[str, Any]:
 
 def _read_text(name: str, value: Any) -> str:
     if name in CHOICES:
-        choice = str(value).strip().lower().replace('-', '_').replace(' ', '_')
-        if choice not in CHOICES[name]:
-            raise ValueError(f'{name} must be one of {", ".join(CHOICES[name])}, not {value!r}')
-        return choice
+        for choice in CHOICES[name]:
+            if _letters(choice) == _letters(str(value)):
+                return choice
+        raise ValueError(f'{name} must be one of {", ".join(CHOICES[name])}, not {value!r}')
     if not isinstance(value, str):
         raise ValueError(f'{name} must be text, not {value!r}: put it in quotes')
     # The other texts are frames, and tf2 refuses the leading slash that ROS 1 allowed.
     return value.strip().lstrip('/')
+
+
+def _letters(text: str) -> str:
+    return re.sub(r'[\s_-]', '', text.lower())

@@ -3,13 +3,27 @@ import struct
 from types import SimpleNamespace
 
 import cv2
-from encoded_images import ENCODINGS, GREY, compressed, encoded, mosaic, raw_fields
+from encoded_images import (
+    ENCODINGS,
+    GREY,
+    compressed,
+    compressed_depth,
+    encoded,
+    mosaic,
+    raw_fields,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 import numpy as np
 import pytest
 
-from sparse_tracker_ros.media.encodings import ImageDecoder, checked_size, decode_depth
+from sparse_tracker_ros.media.encodings import (
+    ImageDecoder,
+    checked_depth_size,
+    checked_size,
+    decode_depth,
+)
 
 # Smooth, so that shared chroma and mosaics lose little, and different in every channel.
 _rows, _columns = np.mgrid[:48, :64]
@@ -66,6 +80,13 @@ def test_compressed_images_give_the_picture(message):
     assert checked_size(message) == (64, 48)
     assert error(decode(message), PICTURE) < 3
     assert error(decode(changed(message, data=message.data + bytes(99))), PICTURE) < 3
+
+
+@pytest.mark.parametrize('source', ['bayer_rggb8', 'bayer_gbrg16'])
+def test_a_bayer_cameras_jpeg_is_grey_already(source):
+    grey = cv2.cvtColor(PICTURE, cv2.COLOR_BGR2GRAY)
+    message = changed(compressed(grey, 'jpeg'), format=f'{source}; jpeg compressed mono8')
+    assert error(decode(message), grey) < 1
 
 
 def test_a_thumbnail_hides_neither_the_size_nor_a_missing_end():
@@ -141,6 +162,51 @@ def test_depth_takes_its_unit_from_the_encoding(encoding, value, big_endian):
     message = raw_fields(encoding, np.full((6, 8), value), padding=3, big_endian=big_endian)
     depth = decode_depth(message)
     np.testing.assert_allclose(depth.samples * depth.metres_per_unit, np.full((6, 8), 2.5))
+
+
+@pytest.mark.parametrize('codec', ['png', 'rvl'])
+@given(arrays(np.uint16, (5, 7), elements=st.just(0) | st.integers(0, 65535)))
+def test_compressed_millimetres_are_lossless(codec, samples):
+    message = compressed_depth(samples, codec)
+    depth = decode_depth(message)
+    np.testing.assert_array_equal(depth.samples, samples)
+    assert (checked_depth_size(message), depth.metres_per_unit) == ((7, 5), 0.001)
+
+
+@pytest.mark.parametrize('codec, suffix', [('png', ' png'), ('png', ''), ('rvl', ' rvl')])
+def test_compressed_metres_are_inverse_depth_with_holes(codec, suffix):
+    metres = np.array([[0.3, 2.0, np.nan], [5.0, 9.5, 1.0]], np.float32)
+    message = changed(compressed_depth(metres, codec), format=f'32FC1; compressedDepth{suffix}')
+    np.testing.assert_allclose(decode_depth(message).metres(), metres, rtol=0.001)
+
+
+def test_rvl_is_read_in_the_order_of_its_nibbles():
+    # Two holes, three readings (+2000, +1, -2), one hole and no more readings
+    data = struct.pack('<iffIIII', 0, 0, 0, 3, 2, 0x238CE723, 0x10000000)
+    message = SimpleNamespace(format='16UC1; compressedDepth rvl', data=data)
+    assert decode_depth(message).samples.tolist() == [[0, 0, 2000], [2001, 1999, 0]]
+
+
+@pytest.mark.parametrize('message, cause', [
+    (compressed(THERMAL, 'png', '16UC1'), 'not compressedDepth'),
+    (compressed_depth(PICTURE[..., 0], 'png'), 'not 16-bit grey'),
+    (changed(compressed_depth(THERMAL, 'png'), format='rgb8; compressedDepth'), 'not supported'),
+    *((changed(whole, data=whole.data[:-99]), 'truncated')
+      for whole in [compressed_depth(THERMAL, 'png'), compressed_depth(THERMAL, 'rvl')]),
+    (SimpleNamespace(format='16UC1; compressedDepth rvl', data=b'\xff' * 40), 'past the limit'),
+])
+def test_bad_compressed_depth_is_refused_with_the_cause(message, cause):
+    with pytest.raises(ValueError, match=cause):
+        decode_depth(message)
+
+
+@settings(max_examples=200)
+@given(st.binary(max_size=40))
+def test_any_rvl_code_decodes_or_is_refused(code):
+    data = struct.pack('<iffII', 0, 0, 0, 3, 2) + code
+    with suppress(ValueError):
+        depth = decode_depth(SimpleNamespace(format='32FC1; compressedDepth rvl', data=data))
+        assert depth.metres().shape == (2, 3)
 
 
 def test_a_picture_is_not_taken_for_depth():

@@ -211,9 +211,9 @@ class Rig:
         self.camera.publish(to_message(fields, header))
         return header
 
-    def feed(self, image):
+    def feed(self, image, header=None):
         """Publish an image that gets no answer, and give the node its turn to take it."""
-        header = self.send(image)
+        header = self.send(image, header)
         self.get('seed')
         return header
 
@@ -240,20 +240,24 @@ class Rig:
 
     # Services
 
-    def call(self, service_type, name, client=None, **fields):
+    def send_call(self, service_type, name, client=None, **fields):
         if client is None and name not in self._clients:
             self._clients[name] = self.node.create_client(service_type, f'sparse_tracker/{name}')
         client = client or self._clients[name]
         self.wait_for(client.service_is_ready)
-        future = client.call_async(service_type.Request(**fields))
-        self.wait_for(future.done)
-        return future.result()
+        return client.call_async(service_type.Request(**fields))
 
-    def init(self, box, stamp=None, size=(0, 0)):
+    def call(self, *arguments, **fields):
+        return self._result(self.send_call(*arguments, **fields))
+
+    def send_init(self, box, stamp=None, size=(0, 0)):
         info = CameraInfo(header=Header(stamp=stamp or Time()), width=size[0], height=size[1])
         roi = info.roi
         roi.x_offset, roi.y_offset, roi.width, roi.height = (round(value) for value in box)
-        return self.call(SetCameraInfo, 'init', camera_info=info)
+        return self.send_call(SetCameraInfo, 'init', camera_info=info)
+
+    def init(self, *arguments, **fields):
+        return self._result(self.send_init(*arguments, **fields))
 
     def transition(self, name):
         wanted = Transition(id=getattr(Transition, f'TRANSITION_{name.upper()}'))
@@ -277,6 +281,10 @@ class Rig:
     def set(self, **values):
         for name, value in values.items():
             assert not self.try_to_set(name, value)
+
+    def _result(self, future):
+        self.wait_for(future.done)
+        return future.result()
 
     def _new_client(self, service_type, name):
         client = self.node.create_client(service_type, f'sparse_tracker/{name}')

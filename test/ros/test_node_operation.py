@@ -2,14 +2,27 @@
 
 from importlib.util import find_spec
 import os
+from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from encoded_images import compressed
-from node_harness import CLIP, PATIENT, NodeProcess, Rig, assert_on_target, box_of, picture
+from encoded_images import compressed, compressed_depth
+from geometry_msgs.msg import PoseStamped
+from node_harness import (
+    CLIP,
+    PATIENT,
+    NodeProcess,
+    Rig,
+    assert_on_target,
+    box_of,
+    picture,
+    pinhole,
+    to_message,
+)
 import numpy as np
 import pytest
 from rcl_interfaces.srv import DescribeParameters, ListParameters
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CameraInfo, CompressedImage
+import yaml
 
 from sparse_tracker_ros.geometry import overlap
 from sparse_tracker_ros.stream.settings import PARAMETERS
@@ -20,11 +33,13 @@ TYPED_FILE = '\ufeff' + f"""# Rear camera
 /**:
     ros__parameters:
         image_transport: Compressed
+        depth_transport: compressed_depth
+        debug_rate: 2
         reliability: "Best-Effort"
         autostart: no
         image_timeout: {PATIENT:.0f}   # seconds
         seed: 7.0
-        target_height: '1.7'
+        target_height: '0.4'
         lost_timout: 3
         fused:
             recover: False
@@ -39,7 +54,7 @@ def rear(ros_context, tmp_path_factory):
     path.write_bytes(TYPED_FILE.encode())
     process = NodeProcess('-r', '__ns:=/rear', '-r', 'image:=/camera/color',
                           '-r', 'camera_info:=/rear/camera_info', '--params-file', str(path),
-                          HOME=os.devnull)
+                          '-p', 'debug_rate:=7.5', HOME=os.devnull)
     with process, Rig(ros_context, process, '/rear', '/camera/color/compressed') as rig:
         rig.refusal = rig.init(CLIP.box(0))
         assert rig.transition('configure') and rig.transition('activate')
@@ -49,11 +64,26 @@ def rear(ros_context, tmp_path_factory):
 
 def test_parameter_files_are_read_as_people_save_them(rear):
     expected = {'image_transport': 'compressed', 'reliability': 'best_effort', 'autostart': False,
-                'image_timeout': PATIENT, 'seed': 7, 'target_height': 1.7, 'fused.recover': False,
+                'image_timeout': PATIENT, 'seed': 7, 'target_height': 0.4, 'fused.recover': False,
                 'multiscale.recover': False, 'lost_timeout': 10.0}
     assert {name: rear.get(name) for name in expected} == expected
     unknown, = rear.logged('unknown parameter')
     assert "'lost_timout': did you mean 'lost_timeout'?" in unknown
+
+
+def test_the_last_value_given_stands_whatever_its_type(rear):
+    assert rear.get('debug_rate') == 7.5
+
+
+def test_the_first_releases_parameter_file_opens_whole(ros_context):
+    path = Path(__file__).with_name('released_tracker.yaml')
+    values = yaml.safe_load(path.read_text(encoding='utf-8'))['/**']['ros__parameters']
+    for tracker in ('fused', 'multiscale', 'mil'):
+        values.update({f'{tracker}.{name}': value for name, value in values.pop(tracker).items()})
+    process = NodeProcess('-r', '__ns:=/released', '--params-file', str(path))
+    with process, Rig(ros_context, process, '/released') as rig:
+        assert {name: rig.get(name) for name in values} == values
+        assert len(values) == 32 and not rig.logged('unknown parameter')
 
 
 def test_the_shipped_file_holds_only_the_defaults(rig):
@@ -81,6 +111,22 @@ def test_two_nodes_track_two_targets_one_of_them_in_jpeg_and_png(rig, rear):
         assert_on_target(rig.track(picture(index)), index)
         polygon = rear.track(compressed(np.roll(still, index, 0), ['jpeg', 'png'][index % 2]))
         assert overlap(box_of(polygon), (20, 100 + index, 60, 60)) > 0.8
+
+
+def test_compressed_depth_gives_a_pose(rear):
+    rear.connect(CompressedImage)
+    poses = rear.listen(PoseStamped, '~/pose')
+    depths = rear.publisher(CompressedImage, 'depth/compressedDepth')
+    rear.deliver(rear.publisher(CameraInfo, 'camera_info'), pinhole())
+    still, metres = compressed(picture(0), 'jpeg'), np.full((240, 320), 5, np.float32)
+    metres[88:152, 128:192] = 2
+    rear.start(still)
+    for depth in (metres, (1000 * metres).astype(np.uint16)):
+        for codec in ('png', 'rvl'):
+            header = rear.next_header()
+            rear.deliver(depths, to_message(compressed_depth(depth, codec), header))
+            rear.send(still, header)
+            assert rear.answer(poses, header).pose.position.z == pytest.approx(2, abs=0.002)
 
 
 def test_a_bad_value_at_start_ends_the_node_with_one_line():
@@ -141,9 +187,9 @@ def test_changing_the_tracker_keeps_the_target(rig):
     rig.start()
     rig.set(tracker='multiscale')
     rig.wait_for(lambda: rig.track(picture(0)) and rig.logged('Kernels compiled: multiscale'), 300)
+    rig.status(lambda status: status.tracker == 'multiscale', lambda: rig.track(picture(0)))
     for index in range(1, 15):
         assert_on_target(rig.track(picture(index)), index)
-    rig.status(lambda status: status.tracker == 'multiscale')
     assert rig.states == ['idle', 'tracking']
 
 

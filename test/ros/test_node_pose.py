@@ -10,6 +10,7 @@ from node_harness import (
     FOCAL,
     FRAME_ID,
     LATCHED,
+    PATIENT,
     SIZE,
     box_of,
     picture,
@@ -18,8 +19,10 @@ from node_harness import (
 )
 import numpy as np
 import pytest
+from rclpy.time import Time
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 
@@ -107,14 +110,14 @@ def test_late_depth_delays_only_the_pose_and_is_matched_by_stamp(rig, camera):
     assert ranges == pytest.approx([2.05, 2.1, 2.15])
 
 
-def test_depth_at_half_the_rate_gives_every_other_pose_and_a_steady_marker(rig, camera):
+def test_depth_at_half_the_rate_gives_every_pose_and_a_steady_marker(rig, camera):
     markers = rig.listen(MarkerArray, '~/box_marker')
     for _ in range(4):
-        matched = camera.see(0).header
+        camera.see(0)
         rig.track(picture(0))
-    rig.answer(camera.poses, matched)
-    rig.wait_for(lambda: len(markers) == 8)
-    assert len(camera.poses) == 4
+    rig.answer(camera.poses, camera.see(0).header)
+    rig.wait_for(lambda: len(markers) == 9)
+    assert len(camera.poses) == 9
     assert {array.markers[0].points[0].z for array in markers} == {2.0}
 
 
@@ -197,6 +200,22 @@ def test_target_height_gives_a_range_from_a_latched_calibration(rig):
     assert all(pose.header != header for pose in poses)
 
 
+def test_wrong_stamps_are_named_and_restamp_puts_them_right(rig, camera):
+    status = rig.status(lambda status: 'set restamp' in status.message, lambda: camera.see(0))
+    age = rig.node.get_clock().now().nanoseconds / 1e9 - rig.ticks / 30
+    assert float(status.stamp_offset_ms) / 1000 == pytest.approx(age, abs=PATIENT)
+    assert any('s in the past' in line for line in rig.process.lines)
+    rig.set(restamp=True)
+    header, sent = rig.next_header(), rig.node.get_clock().now()
+    camera.send(millimetres(depth_of(0, 2.0)), header)
+    rig.send(picture(0), header)
+    rig.wait_for(lambda: all(messages[-1].header.stamp.sec > header.stamp.sec
+                             for messages in (camera.poses, rig.boxes)))
+    assert camera.poses[-1].header == rig.boxes[-1].header
+    assert sent <= Time.from_msg(rig.boxes[-1].header.stamp) <= rig.node.get_clock().now()
+    assert rig.init(CLIP.box(0), rig.boxes[-1].header.stamp).success
+
+
 def test_publish_tf_broadcasts_a_frame_of_the_nodes_own(rig, camera):
     messages = rig.listen(pytest.importorskip('tf2_msgs.msg').TFMessage, '/tf')
     rig.answer(camera.poses, camera.see(0).header)
@@ -214,6 +233,7 @@ def test_publish_tf_broadcasts_a_frame_of_the_nodes_own(rig, camera):
 
 def test_detections_carry_box_score_and_pose_and_are_empty_when_lost(rig, camera):
     arrays = rig.listen(pytest.importorskip('vision_msgs.msg').Detection2DArray, '~/detections')
+    ids = rig.listen(String, '~/target_id', LATCHED)
     polygon = camera.see(1)
     detection, = rig.answer(arrays, polygon.header).detections
     box, shape, (guess,) = box_of(polygon), detection.bbox, detection.results
@@ -221,5 +241,12 @@ def test_detections_carry_box_score_and_pose_and_are_empty_when_lost(rig, camera
     assert (shape.size_x, shape.size_y) == pytest.approx(box[2:], rel=0.1)
     assert 0.3 < guess.hypothesis.score <= 1
     assert guess.pose.pose == rig.answer(camera.poses, polygon.header).pose
+    variances = guess.pose.covariance[::7]
+    assert variances[2] == pytest.approx(0.06**2) and (variances > 0).all()
+    assert detection.id == rig.wait_for(lambda: ids)[-1].data
+
+    polygon = camera.see(1, millimetres(depth_of(1, 0.0)))
+    unranged = rig.answer(arrays, polygon.header).detections[0].results[0].pose
+    assert np.isnan(xyz(unranged.pose.position)).all() and (unranged.covariance[::7] >= 1e6).all()
     header = [rig.track(COVERED) for _ in range(3)][-1].header
     assert not rig.answer(arrays, header).detections

@@ -137,9 +137,12 @@ def test_a_stamped_init_starts_on_that_frame_and_publishes_nothing_stale(rig):
     assert len(rig.boxes) == 1
 
 
-def test_a_detector_starts_the_track_and_its_repeats_do_not_restart_it(rig):
+def test_a_detector_starts_a_target_but_never_replaces_one_or_undoes_a_reset(rig):
+    rig.start()  # A choice ends the hold of any earlier reset.
+    assert rig.transition('deactivate') and rig.transition('activate')
+    rig.wait_for_state('idle')
     detector = rig.publisher(PolygonStamped, '~/init_box')
-    rig.connect()
+    rig.wait_for(rig.camera.get_subscription_count)
     headers = [rig.feed(picture(0))]
     detector.publish(detection(CLIP.box(0).corners[::-2], headers[0]))
     rig.wait_for_state('tracking')
@@ -150,13 +153,28 @@ def test_a_detector_starts_the_track_and_its_repeats_do_not_restart_it(rig):
     for corners in ([], [(1, 1)], [(0, 0), (np.nan, 50)]):
         detector.publish(detection(corners))
     rig.wait_for_log('Ignoring a box on /shared/sparse_tracker/init_box')
+    rig.deliver(detector, detection(Box(20, 100, 60, 60).corners))
     assert_on_target(rig.track(picture(40)), 40)
-    assert len(rig.logged('New target')) == 1
+    assert len(rig.logged('New target')) == 2
 
-    other = Box(20, 100, 60, 60)
-    detector.publish(detection(other.corners))
-    rig.wait_for(lambda: len(rig.logged('New target')) == 2)
-    assert overlap(box_of(rig.track(picture(40))), other) > 0.8
+    assert rig.call(Trigger, 'reset').success
+    detector.publish(detection(CLIP.box(40).corners))
+    rig.wait_for_log('after a reset, only a call of init starts a target')
+    rig.wait_for_state('idle')
+
+
+@pytest.mark.parametrize('lead', [0, 1], ids=['both pending', 'waiting for its image'])
+def test_a_reset_is_not_undone_by_an_earlier_init(rig, lead):
+    rig.start()
+    assert rig.call(Trigger, 'reset').success
+    coming = rig.next_header()
+    with rig.process.paused():
+        calls = [rig.send_init(CLIP.box(0), coming.stamp if lead else None),
+                 rig.send_call(Trigger, 'reset')]
+    rig.wait_for(calls[1].done)
+    rig.feed(picture(0), coming)
+    rig.wait_for(calls[0].done)
+    assert rig.status(lambda status: True).state == 'idle'
 
 
 def test_each_target_has_a_new_id_and_only_init_and_reset_are_choices(rig):

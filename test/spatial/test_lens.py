@@ -63,10 +63,21 @@ def test_the_image_may_be_a_smaller_part_of_the_sensor(fields, size, offset, shr
     ({'distortion_model': 'double_sphere'}, "'double_sphere' with 5 coefficients"),
     ({'d': [0.1]}, 'with 1 coefficients'),
     ({'d': [np.inf] * 5}, 'not finite'),
+    *(({'k': (K * [[scale], [scale], [1]]).ravel()}, 'for another resolution')
+      for scale in (0.5, 2 / 3, 0.8, 1.5)),
+    ({'k': np.eye(3).ravel()}, 'for another resolution'),
+    ({'d': [], 'p': [277, 0, 640, 0, 0, 277, 360, 0, 0, 0, 1, 0]}, 'focal lengths 600 and 277'),
 ])
 def test_a_calibration_that_cannot_be_right_is_refused(fields, reason):
     with pytest.raises(ValueError, match=reason):
         calibrated_lens(camera_info(**fields), (1280, 720), False)
+
+
+@pytest.mark.parametrize('x, y', [(720, 400), (840, 360), (500, 440)])
+def test_a_real_lens_may_be_off_centre(x, y):
+    info = camera_info(k=[600, 0, x, 0, 600, y, 0, 0, 1])
+    ray, = calibrated_lens(info, (1280, 720), False).rays([(x + 0.5, y + 0.5)])
+    np.testing.assert_allclose(ray, (0, 0, 1), atol=1e-9)
 
 
 @pytest.mark.parametrize('ray', POINTS)

@@ -146,8 +146,60 @@ def test_a_first_range_that_was_an_occluders_is_put_right():
 
 def test_the_wall_behind_a_target_that_has_left_is_never_the_range():
     camera = Camera()
-    assert camera.range(box_at(3, 0.5, 0.5), person(3)) == right(3)
-    assert not any(camera.range(box_at(3, 0.5, 0.5), room(4)) for _ in range(60))
+    assert all(camera.range(box_at(3, 0.5, 0.5), person(3)) == right(3) for _ in range(6))
+    assert not any(camera.range(box_at(3, 0.5, 0.5), room(4)) for _ in range(120))
+
+
+@pytest.mark.parametrize('looseness', [1.0, 1.3, 1.6])
+@pytest.mark.parametrize('missed_for', [1, 12, 60])
+@pytest.mark.parametrize('as_holes', [True, False])
+@pytest.mark.parametrize('wall', [room(5), 5 / (1 - RAY_X)], ids=['square on', 'slanted'])
+def test_a_person_whom_depth_misses_at_first_is_ranged_and_the_wall_is_not(
+        looseness, missed_for, as_holes, wall):
+    camera, body = Camera(holes=0.05), person(2, height=0.8)
+    box, missed = box_at(2, 0.5, 0.8, looseness), np.where(as_holes & (body < 9), 0.0, np.inf)
+    before = [camera.range(box, wall, missed) for _ in range(missed_for)]
+    after = [camera.range(box, wall, body) for _ in range(45)]
+    assert not (as_holes and any(before))
+    assert all(seen == right(2) for seen in after if seen) and after[-1]
+
+
+@pytest.mark.parametrize('bad_z', [0.4, 1.7, 1.86, 2.14, 2.3, 4.0])
+@pytest.mark.parametrize('is_everywhere', [False, True])
+@pytest.mark.parametrize('good_before, gap', [(0, 0), (30, 1 / 30), (30, 1.0)])
+@pytest.mark.parametrize('scene', [person(2), np.full_like(RAY_X, 2)], ids=['person', 'poster'])
+def test_one_bad_frame_never_decides_the_range(bad_z, is_everywhere, good_before, gap, scene):
+    camera, box = Camera(), box_at(2, 0.5, 0.8)
+    for _ in range(good_before):
+        camera.range(box, scene)
+    camera.range(box, np.where(is_everywhere | (person(2, height=0.8) < 9), bad_z, np.inf),
+                 elapsed=gap)
+    after = [camera.range(box, scene * 0.99, elapsed=0.1) for _ in range(35)]
+    assert all(seen == right(2) for seen in after if seen) and after[-1]
+
+
+@pytest.mark.parametrize('shape', [person(1.5, 0, 0.3, 0.9), panel(1.5, 0, 0.8)])
+def test_a_confirmed_range_outlasts_an_occluder_that_appears_at_once(shape):
+    camera = Camera()
+    assert all(camera.range(box_at(3), person(3)) == right(3) for _ in range(20))
+    assert not any(camera.range(box_at(3), person(3), shape, elapsed=0.1) for _ in range(50))
+
+
+def test_someone_who_steps_before_a_poster_is_not_its_range():
+    camera, box = Camera(), box_at(3, 0.9, 1.2)
+    ranges = [camera.range(box, room(3), person(2, x, 0.4, 0.8))
+              for x in [*np.linspace(-1, 0, 40), *[0] * 60]]
+    assert ranges[0] and all(seen == right(3) for seen in ranges if seen)
+
+
+@pytest.mark.parametrize('dtype, unit', [(np.uint16, 0.001), (np.float32, 1.0)])
+def test_65535_is_a_hole(dtype, unit):
+    ranger = Ranger()
+    with pytest.raises(ValueError, match='mostly holes'):
+        blank = np.full(RAY_X.shape, round(65.535 / unit, 3), dtype)
+        ranger.measure(DepthImage(blank, unit), box_at(2), 0.4, 0.0)
+    good = (np.minimum(person(2), room()) / unit).astype(dtype)
+    assert ranger.measure(DepthImage(good, unit), box_at(2), 0.4, 1 / 30) == right(2)
 
 
 def test_a_target_that_is_all_holes_does_not_give_the_walls_range():

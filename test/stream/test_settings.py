@@ -20,6 +20,7 @@ def test_the_config_and_the_docs_are_in_step_with_the_declarations():
     ('lost_timeout', 5, 5.0), ('lost_timeout', ' 1e1', 10.0), ('seed', 3.0, 3), ('seed', '3', 3),
     ('publish_tf', 'True', True), ('publish_tf', 0, False),
     ('tracker', 'MultiScale', 'multiscale'),
+    ('depth_transport', 'compressed_depth', 'compressedDepth'),
     ('reliability', 'Best effort', 'best_effort'), ('camera_frame', '/Camera_1', 'Camera_1'),
 ])
 def test_a_value_means_the_same_however_it_is_typed(name, typed, meant):

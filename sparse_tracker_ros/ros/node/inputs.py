@@ -11,7 +11,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from sparse_tracker_ros.media.encodings import ImageDecoder, needs_no_conversion
+from sparse_tracker_ros.media.encodings import ImageDecoder, needs_no_conversion, warm_up_depth
+from sparse_tracker_ros.stream.settings import Settings
 
 # Humble does not tell a callback a message's number in its publisher's sequence.
 _HAS_MESSAGE_INFO = hasattr(Subscription, 'CallbackType')
@@ -79,7 +80,7 @@ class Inputs(NamedTuple):
     depth: Input
 
 
-def create_inputs(node: Node, transport: str, on_image: Callable[..., None],
+def create_inputs(node: Node, settings: Settings, on_image: Callable[..., None],
                   on_camera_info: Callable[..., None], on_depth: Callable[..., None]) -> Inputs:
     """Return the inputs, unconnected, on the topics that the user's remappings give."""
     image, info, depth = map(node.resolve_topic_name, ('image', 'camera_info', 'depth'))
@@ -87,12 +88,17 @@ def create_inputs(node: Node, transport: str, on_image: Callable[..., None],
     if (info == node.resolve_topic_name('camera_info', only_expand=True)
             and f'camera_info:={info}' not in sys.argv):
         info = image.rpartition('/')[0] + '/camera_info'
+    if settings.depth_transport != 'raw':
+        warm_up_depth()
     # With a queue of one, the next image taken is always the newest.
     return Inputs(
-        Input(node, Image, image, on_image) if transport == 'raw'
-        else Input(node, CompressedImage, f'{image}/compressed', on_image),
+        Input(node, *_transported(image, settings.image_transport), on_image),
         Input(node, CameraInfo, info, on_camera_info),
-        Input(node, Image, depth, on_depth, queue=3))
+        Input(node, *_transported(depth, settings.depth_transport), on_depth, queue=3))
+
+
+def _transported(topic: str, transport: str) -> tuple[type, str]:
+    return (Image, topic) if transport == 'raw' else (CompressedImage, f'{topic}/{transport}')
 
 
 def explain_silence(node: Node, image: Input) -> str:

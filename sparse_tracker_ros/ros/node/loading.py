@@ -1,7 +1,6 @@
 """Builds trackers, with their kernels compiled, without holding up the one that is running."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 import gc
 import time
 import traceback
@@ -21,6 +20,7 @@ class TrackerLoader:
         self._logger = logger
         self._arguments: dict[str, Any] = {}
         self._thread = ThreadPoolExecutor(1, 'tracker_loader')
+        self._job: Future[NamedTracker] | None = None
 
     def load(self, arguments: dict[str, Any]) -> NamedTracker:
         self._arguments = arguments
@@ -30,21 +30,27 @@ class TrackerLoader:
         gc.freeze()
         return tracker
 
-    def reload(self, arguments: dict[str, Any], deliver: Callable[[NamedTracker], None]) -> None:
-        """If the arguments have changed, deliver a new tracker later, from another thread."""
+    def reload(self, arguments: dict[str, Any]) -> None:
+        """If the arguments have changed, build a new tracker on another thread."""
         if arguments != self._arguments:
             self._arguments = arguments
-            self._thread.submit(self._rebuild, arguments, deliver)
+            if self._job is not None:  # Loading a file changes one parameter at a time.
+                self._job.cancel()
+            self._job = self._thread.submit(self._build, arguments)
+
+    def take_reloaded(self) -> NamedTracker | None:
+        """Return the new tracker, once, when it is ready."""
+        if self._job is None or not self._job.done():
+            return None
+        job, self._job = self._job, None
+        try:
+            return job.result()
+        except Exception:
+            self._logger.error(f'Keeping the old tracker: {traceback.format_exc()}')
+            return None
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
-
-    def _rebuild(self, arguments: dict[str, Any], deliver: Callable[[NamedTracker], None]) -> None:
-        try:
-            if arguments is self._arguments:  # Loading a file changes one parameter at a time.
-                deliver(self._build(arguments))
-        except Exception:  # The thread pool would swallow it.
-            self._logger.error(f'Keeping the old tracker: {traceback.format_exc()}')
 
     def _build(self, arguments: dict[str, Any]) -> NamedTracker:
         name, began = arguments['name'], time.monotonic()

@@ -18,14 +18,17 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
 from std_msgs.msg import ColorRGBA, Float32, Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
-from sparse_tracker_ros.result import Result
+from sparse_tracker_ros.result import State
 from sparse_tracker_ros.spatial.lens import facing_away
-from sparse_tracker_ros.stream.live_tracker import Sighting
+from sparse_tracker_ros.stream.history import ReceivedImage
+from sparse_tracker_ros.stream.listener import Listener
+from sparse_tracker_ros.stream.live_tracker import TrackedImage
 from sparse_tracker_ros.stream.locator import Fix, Locator
-from sparse_tracker_ros.stream.settings import Settings
+from sparse_tracker_ros.stream.settings import CurrentSettings
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -38,10 +41,7 @@ except ImportError:
 
 HAS_TF = TFMessage is not None
 HAS_DETECTIONS = Detection2DArray is not None
-UNRANGED_MARKER_DEPTH = 1.0
-# These two go out with the box, so when depth is late they use the last range, up to this old.
-MARKER_RANGE_SECONDS = 1.0
-DETECTION_RANGE_SECONDS = 0.11
+UNKNOWN_VARIANCE = 1e6  # Large enough that any filter gives the value no weight
 
 
 def create_output(node: Node, message_type: type, topic: str, qos: Any = 10) -> Publisher:
@@ -55,18 +55,26 @@ def is_read(publisher: Publisher | None) -> bool:
     return publisher is not None and publisher.get_subscription_count() > 0
 
 
-class Outputs:
+def header_of(image: ReceivedImage) -> Header:
+    """Return the header of every output that comes from an image."""
+    header = image.message.header
+    if image.new_stamp is not None:
+        return Header(stamp=Time(seconds=image.new_stamp).to_msg(), frame_id=image.frame_id)
+    if image.frame_id != header.frame_id:
+        return Header(stamp=header.stamp, frame_id=image.frame_id)
+    return header
+
+
+class Outputs(Listener):
     """Every output but the debug image and the diagnostics."""
 
-    def __init__(self, node: Node, settings: Settings) -> None:
-        self.settings = settings
-        self.state = ''
+    def __init__(self, node: Node, settings: CurrentSettings) -> None:
+        self._settings = settings
         self._name = f'{node.get_namespace()}/{node.get_name()}'.strip('/').replace('/', '_')
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._state = create_output(node, String, '~/state', latched)
         self._target_id = create_output(node, String, '~/target_id', latched)
         self._chosen_id = create_output(node, String, '~/chosen_id', latched)
-        self._id: str | None = None
         self._box = create_output(node, PolygonStamped, '~/box_pixels')
         self._confidence = create_output(node, Float32, '~/confidence')
         self._marker = create_output(node, MarkerArray, '~/box_marker')
@@ -74,25 +82,32 @@ class Outputs:
         self._detections: Any = (
             create_output(node, Detection2DArray, '~/detections') if HAS_DETECTIONS else None)
         self._tf: Any = create_output(node, TFMessage, '/tf', 100) if HAS_TF else None
+        self._id = ''
         self._shown: Header | None = None  # Of the box that subscribers still believe in
+        if not HAS_DETECTIONS:
+            node.get_logger().info('vision_msgs is not installed, so there is no ~/detections')
 
     @property
-    def is_pose_wanted(self) -> bool:
-        return self.settings.publish_tf or is_read(self._pose)
+    def wants_positions(self) -> bool:
+        return self._settings().publish_tf or is_read(self._pose)
 
-    def publish_state(self, state: str) -> None:
-        self.state = state
+    def on_state(self, state: str) -> None:
         self._state.publish(String(data=state))
+        if state != State.TRACKING and self._shown is not None:  # No image will take it back.
+            self._publish_nothing_seen(self._shown, 0.0)
 
-    def publish_target(self, target_id: str) -> None:
-        if target_id != self._id:
-            self._id = target_id
-            self._target_id.publish(String(data=target_id))
+    def on_target(self, target_id: str) -> None:
+        self._id = target_id
+        self._target_id.publish(String(data=target_id))
 
-    def publish_choice(self, target_id: str) -> None:
+    def on_choice(self, target_id: str) -> None:
         self._chosen_id.publish(String(data=target_id))
 
-    def publish_box(self, header: Header, result: Result) -> None:
+    def on_result(self, tracked: TrackedImage) -> None:
+        header, result = header_of(tracked.image), tracked.result
+        if result.state != State.TRACKING:
+            self._publish_nothing_seen(header, result.confidence)
+            return
         self._shown = header
         if is_read(self._box):
             message = PolygonStamped(header=header)
@@ -100,7 +115,25 @@ class Outputs:
             self._box.publish(message)
         self._publish_confidence(result.confidence)
 
-    def publish_nothing_seen(self, header: Header, confidence: float) -> None:
+    def on_fix(self, fix: Fix) -> None:
+        header, settings = header_of(fix.image), self._settings()
+        if is_read(self._pose):
+            self._pose.publish(PoseStamped(header=header, pose=_pose_at(fix.position)))
+        if settings.publish_tf and is_read(self._tf):
+            transform = TransformStamped(
+                header=header, child_frame_id=settings.target_frame or f'{self._name}_target')
+            x, y, z = fix.position.tolist()
+            transform.transform.translation = Vector3(x=x, y=y, z=z)
+            transform.transform.rotation = _pose_at(fix.position).orientation
+            self._tf.publish(TFMessage(transforms=[transform]))
+
+    def on_seen(self, tracked: TrackedImage, locator: Locator) -> None:
+        if is_read(self._detections):
+            self._publish_detection(tracked, locator.estimate(tracked))
+        if is_read(self._marker) and (outline := locator.outline(tracked)) is not None:
+            self._publish_marker(header_of(tracked.image), outline.tolist())
+
+    def _publish_nothing_seen(self, header: Header, confidence: float) -> None:
         self._shown = None
         if is_read(self._box):
             self._box.publish(PolygonStamped(header=header))
@@ -111,48 +144,25 @@ class Outputs:
         if is_read(self._detections):
             self._detections.publish(Detection2DArray(header=header))
 
-    def withdraw_box(self) -> None:
-        """Take the last box back, when no new frame is going to."""
-        if self._shown is not None:
-            self.publish_nothing_seen(self._shown, 0.0)
-
-    def publish_pose(self, fix: Fix) -> None:
-        header = fix.frame.message.header
-        if is_read(self._pose):
-            self._pose.publish(PoseStamped(header=header, pose=_pose_at(fix.position)))
-        if self.settings.publish_tf and is_read(self._tf):
-            transform = TransformStamped(
-                header=header, child_frame_id=self.settings.target_frame or f'{self._name}_target')
-            x, y, z = fix.position.tolist()
-            transform.transform.translation = Vector3(x=x, y=y, z=z)
-            transform.transform.rotation = _pose_at(fix.position).orientation
-            self._tf.publish(TFMessage(transforms=[transform]))
-
-    def publish_marker(self, sighting: Sighting, locator: Locator) -> None:
-        if not is_read(self._marker):
-            return
-        frame, corners = sighting.frame, sighting.result.corners
-        depth = locator.recent_depth(frame, MARKER_RANGE_SECONDS) or UNRANGED_MARKER_DEPTH
-        outline = locator.drawing_lens(frame.size).points([*corners, corners[0]], depth)
+    def _publish_marker(self, header: Header, outline: list[list[float]]) -> None:
         marker = Marker(
-            header=frame.message.header, ns=self._name, type=Marker.LINE_STRIP,
-            points=[Point(x=x, y=y, z=z) for x, y, z in outline.tolist()],
-            scale=Vector3(x=0.006 * depth), color=ColorRGBA(r=0.2, g=0.9, b=0.3, a=1.0),
+            header=header, ns=self._name, type=Marker.LINE_STRIP,
+            points=[Point(x=x, y=y, z=z) for x, y, z in [*outline, outline[0]]],
+            scale=Vector3(x=0.006 * outline[0][2]), color=ColorRGBA(r=0.2, g=0.9, b=0.3, a=1.0),
             # rviz drops it by itself if this node dies.
-            lifetime=Duration(seconds=self.settings.image_timeout + 1).to_msg())
+            lifetime=Duration(seconds=self._settings().image_timeout + 1).to_msg())
         self._marker.publish(MarkerArray(markers=[marker]))
 
-    def publish_detection(self, sighting: Sighting, locator: Locator) -> None:
-        if not is_read(self._detections):
-            return
-        frame, result = sighting.frame, sighting.result
-        guess = ObjectHypothesisWithPose()
+    def _publish_detection(self, tracked: TrackedImage, fix: Fix | None) -> None:
+        result, guess = tracked.result, ObjectHypothesisWithPose()
         guess.hypothesis.class_id, guess.hypothesis.score = 'target', float(result.confidence)
-        depth = locator.recent_depth(frame, DETECTION_RANGE_SECONDS)
-        if depth and not locator.problem:
-            lens = locator.drawing_lens(frame.size)
-            guess.pose.pose = _pose_at(lens.points([result.box.centre], depth)[0])
-        detection = Detection2D(header=frame.message.header, id=self._id, results=[guess])
+        covariance = np.eye(6) * UNKNOWN_VARIANCE  # The target's own turn is never measured.
+        if fix is None:
+            guess.pose.pose.position = Point(x=math.nan, y=math.nan, z=math.nan)
+        else:
+            guess.pose.pose, covariance[:3, :3] = _pose_at(fix.position), fix.covariance
+        guess.pose.covariance = covariance.ravel()
+        detection = Detection2D(header=header_of(tracked.image), id=self._id, results=[guess])
         box, (top_left, top_right, bottom_right, _) = detection.bbox, result.corners
         box.center.position.x, box.center.position.y = map(float, result.box.centre)
         box.center.theta = math.atan2(top_right[1] - top_left[1], top_right[0] - top_left[0])

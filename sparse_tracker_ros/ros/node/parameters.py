@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
+import sys
 from typing import Any
 
 from rcl_interfaces.msg import (
@@ -14,22 +15,56 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from sparse_tracker_ros.options import Option
-from sparse_tracker_ros.stream.settings import CHOICES, PARAMETERS, READ_ONLY, read_value
+from sparse_tracker_ros.stream.settings import (
+    CHOICES,
+    PARAMETERS,
+    READ_ONLY,
+    Settings,
+    node_settings,
+    read_value,
+    tracker_arguments,
+)
 
 RCLPY_PARAMETERS = ('use_sim_time', 'start_type_description_service')
-Values = dict[str, Any]
+VALUE_FLAGS = ('-p', '--param', '--params-file')
 
 
-def declare_parameters(node: Node, on_change: Callable[[Values], None]) -> Values:
-    """Return every parameter's value, and pass them all to `on_change` after each later change.
+class Parameters:
+    """Holds every parameter's value. `on_tracker_change` gets the keywords of `create_tracker`.
 
     The node must have been made with `automatically_declare_parameters_from_overrides`, which is
     the only public way to see the names that a user gave, misspelt ones included.
     """
+
+    def __init__(self, node: Node, on_tracker_change: Callable[[dict[str, Any]], None]) -> None:
+        self._on_tracker_change = on_tracker_change
+        self._values = _declare(node)
+        self._settings = node_settings(self._values)
+        node.add_on_set_parameters_callback(self._on_set)
+
+    def settings(self) -> Settings:
+        return self._settings
+
+    def tracker_arguments(self) -> dict[str, Any]:
+        return tracker_arguments(self._values)
+
+    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            self._values.update({new.name: read_value(PARAMETERS[new.name], new.value)
+                                 for new in parameters if new.name in PARAMETERS})
+        except ValueError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._settings = node_settings(self._values)
+        self._on_tracker_change(self.tracker_arguments())
+        return SetParametersResult(successful=True)
+
+
+def _declare(node: Node) -> dict[str, Any]:
     values = {name: declared.default for name, declared in PARAMETERS.items()}
+    last_given = _last_given(node)
     for name, given in node.get_parameters_by_prefix('').items():
         if name in PARAMETERS:
-            values[name] = read_value(PARAMETERS[name], given.value)
+            values[name] = read_value(PARAMETERS[name], last_given.get(name, given).value)
             node.undeclare_parameter(name)
         elif name not in RCLPY_PARAMETERS:
             node.get_logger().warning(_unknown(name))
@@ -41,18 +76,21 @@ def declare_parameters(node: Node, on_change: Callable[[Values], None]) -> Value
     changed = [f'{name}={value}' for name, value in values.items()
                if value != PARAMETERS[name].default]
     node.get_logger().info(f'Parameters changed from the defaults: {", ".join(changed) or "none"}')
-
-    def on_set(parameters: list[Parameter]) -> SetParametersResult:
-        try:
-            values.update({new.name: read_value(PARAMETERS[new.name], new.value)
-                           for new in parameters if new.name in PARAMETERS})
-        except ValueError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        on_change(values)
-        return SetParametersResult(successful=True)
-
-    node.add_on_set_parameters_callback(on_set)
     return values
+
+
+def _last_given(node: Node) -> dict[str, Parameter]:
+    """Read each file and value alone: given 2 and then 1.7, ROS would keep the whole number."""
+    sources = [pair for pair in zip(sys.argv, sys.argv[1:]) if pair[0] in VALUE_FLAGS]
+    given: dict[str, Parameter] = {}
+    for source in sources if len(sources) > 1 else []:
+        reader = Node(
+            node.get_name(), namespace=node.get_namespace(), cli_args=['--ros-args', *source],
+            use_global_arguments=False, enable_rosout=False, start_parameter_services=False,
+            automatically_declare_parameters_from_overrides=True)
+        given.update(reader.get_parameters_by_prefix(''))
+        reader.destroy_node()
+    return given
 
 
 def _unknown(name: str) -> str:
