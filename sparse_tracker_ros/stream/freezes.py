@@ -6,7 +6,7 @@ had sensor noise. A held recording, a still picture and a noiseless simulator sh
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,10 +17,19 @@ from sparse_tracker_ros.stream.history import ReceivedImage
 MIN_PICTURES, MAX_PICTURES = 4, 7
 PATCH, REACH = 12, 24  # Pixels: a patch's side, and how far it may have moved
 GRID = (5, 7)
-MIN_NOISE = 0.45  # Grey levels or millimetres. Rounding alone leaves up to 0.4.
-# Of a patch's contrast: what resampling, and compression, change in a noiseless one that moves
-RESAMPLING_ERROR, COMPRESSION_ERROR = 0.03, 0.1
 MAX_CONTRAST = 50.0  # An edge in depth has far more, and is no harder to resample.
+
+
+class _NoiseTest(NamedTuple):
+    """Pictures have noise if no more than a share of their patches is quiet."""
+
+    max_quiet_share: float
+    min_noise: float  # Grey levels or millimetres. Rounding alone leaves about 0.3.
+    resampling_error: float  # What motion adds, as a share of a patch's contrast
+
+
+_LOSSLESS = _NoiseTest(0.4, 0.4, 0.03)
+_JPEG = _NoiseTest(0.25, 0.45, 0.1)  # Its artefacts change wherever anything moves.
 
 
 class FreezeDetector:
@@ -61,11 +70,11 @@ class FreezeDetector:
         if len(self._pictures) < MIN_PICTURES:
             return False
         messages = [picture.message for picture in self._pictures]
-        error = COMPRESSION_ERROR if _is_jpeg(messages[-1]) else RESAMPLING_ERROR
+        test = _JPEG if _is_jpeg(messages[-1]) else _LOSSLESS
         read = self._read_samples
         try:  # Two looks, since a cut between two pictures would pass for noise.
             return all(
-                _noise(read(one), read(neighbour), read(distant), error) > MIN_NOISE
+                _has_noise(read(one), read(neighbour), read(distant), test)
                 for one, neighbour, *_, distant in (messages[::-1], messages[:-1]))
         except ValueError:  # One of them is corrupt.
             return False
@@ -81,11 +90,12 @@ def _same_bytes(first: Any, second: Any) -> bool:
     return np.array_equal(ours[::4099], theirs[::4099]) and np.array_equal(ours, theirs)
 
 
-def _noise(picture: np.ndarray, neighbour: np.ndarray, distant: np.ndarray, error: float) -> float:
-    """Return the change that motion does not explain, in the quietest quarter of the picture."""
+def _has_noise(picture: np.ndarray, neighbour: np.ndarray, distant: np.ndarray,
+               test: _NoiseTest) -> bool:
+    """Say whether pictures differ, nearly all over, in ways that motion does not explain."""
     margin = REACH + 1
     if min(picture.shape) < PATCH + 2 * margin:
-        return 0.0
+        return False
     rows, columns = (np.linspace(margin, side - margin - PATCH, count).astype(int)
                      for side, count in zip(picture.shape, GRID))
     changes = []
@@ -98,8 +108,8 @@ def _noise(picture: np.ndarray, neighbour: np.ndarray, distant: np.ndarray, erro
             slow_change, has_moved = _unexplained(patch, distant[around])
             if not np.isnan(change):
                 changes.append((change if has_moved else max(change, slow_change))
-                               - error * min(patch.std(), MAX_CONTRAST))
-    return float(np.quantile(changes, 0.25)) if changes else 0.0
+                               - test.resampling_error * min(patch.std(), MAX_CONTRAST))
+    return bool(changes and np.quantile(changes, test.max_quiet_share) > test.min_noise)
 
 
 def _unexplained(patch: np.ndarray, region: np.ndarray) -> tuple[float, bool]:
