@@ -17,12 +17,13 @@ from sparse_tracker_ros.ros.node.diagnostics import Diagnostics
 from sparse_tracker_ros.ros.node.inputs import MessageDecoder, create_inputs, explain_silence
 from sparse_tracker_ros.ros.node.loading import TrackerLoader
 from sparse_tracker_ros.ros.node.outputs import HAS_TF, Outputs
-from sparse_tracker_ros.ros.node.parameters import Parameters
+from sparse_tracker_ros.ros.node.parameters import Parameters, read_last_given
 from sparse_tracker_ros.ros.runtime.process import run_node
 from sparse_tracker_ros.ros.runtime.shared_memory import use_large_segment
 from sparse_tracker_ros.stream.locator import Topics
 from sparse_tracker_ros.stream.pipeline import Host, Pipeline
 
+NAME = 'sparse_tracker'
 POLL_SECONDS = 0.1
 
 
@@ -32,9 +33,10 @@ class TrackerNode(LifecycleNode):
     def __init__(self) -> None:
         # Kilted destroys even a node whose constructor raised, so clean up only what exists.
         self._clean_up = ExitStack()
-        super().__init__('sparse_tracker', automatically_declare_parameters_from_overrides=True)
+        last_given = read_last_given(NAME)
+        super().__init__(NAME, automatically_declare_parameters_from_overrides=True)
         self._loader = TrackerLoader(self.get_logger())
-        parameters = Parameters(self, on_tracker_change=self._loader.reload)
+        parameters = Parameters(self, last_given, on_tracker_change=self._loader.reload)
         self._settings = parameters.settings
         self._inputs = inputs = create_inputs(
             self, self._settings(), self._on_image,

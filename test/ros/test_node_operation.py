@@ -73,6 +73,10 @@ def test_parameter_files_are_read_as_people_save_them(rear):
 
 def test_the_last_value_given_stands_whatever_its_type(rear):
     assert rear.get('debug_rate') == 7.5
+    # Reading them one by one must leave the node whole in the graph.
+    assert rear.node.get_node_names_and_namespaces().count(('sparse_tracker', '/rear')) == 1
+    services = dict(rear.node.get_service_names_and_types_by_node('sparse_tracker', '/rear'))
+    assert '/rear/sparse_tracker/get_parameters' in services
 
 
 def test_the_first_releases_parameter_file_opens_whole(ros_context):

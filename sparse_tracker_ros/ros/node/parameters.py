@@ -36,9 +36,10 @@ class Parameters:
     the only public way to see the names that a user gave, misspelt ones included.
     """
 
-    def __init__(self, node: Node, on_tracker_change: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, node: Node, last_given: dict[str, Parameter],
+                 on_tracker_change: Callable[[dict[str, Any]], None]) -> None:
         self._on_tracker_change = on_tracker_change
-        self._values = _declare(node)
+        self._values = _declare(node, last_given)
         self._settings = node_settings(self._values)
         node.add_on_set_parameters_callback(self._on_set)
 
@@ -59,9 +60,8 @@ class Parameters:
         return SetParametersResult(successful=True)
 
 
-def _declare(node: Node) -> dict[str, Any]:
+def _declare(node: Node, last_given: dict[str, Parameter]) -> dict[str, Any]:
     values = {name: declared.default for name, declared in PARAMETERS.items()}
-    last_given = _last_given(node)
     for name, given in node.get_parameters_by_prefix('').items():
         if name in PARAMETERS:
             values[name] = read_value(PARAMETERS[name], last_given.get(name, given).value)
@@ -79,15 +79,19 @@ def _declare(node: Node) -> dict[str, Any]:
     return values
 
 
-def _last_given(node: Node) -> dict[str, Parameter]:
-    """Read each file and value alone: given 2 and then 1.7, ROS would keep the whole number."""
-    sources = [pair for pair in zip(sys.argv, sys.argv[1:]) if pair[0] in VALUE_FLAGS]
+def read_last_given(node_name: str) -> dict[str, Parameter]:
+    """Read each file and value alone: given 2 and then 1.7, ROS would keep the whole number.
+
+    Call it before the node is made, since the ROS graph confuses two nodes of one name.
+    """
+    starts = [index for index, word in enumerate(sys.argv) if word in VALUE_FLAGS]
     given: dict[str, Parameter] = {}
-    for source in sources if len(sources) > 1 else []:
+    for start in starts if len(starts) > 1 else []:
+        others = {other + offset for other in starts if other != start for offset in (0, 1)}
         reader = Node(
-            node.get_name(), namespace=node.get_namespace(), cli_args=['--ros-args', *source],
-            use_global_arguments=False, enable_rosout=False, start_parameter_services=False,
-            automatically_declare_parameters_from_overrides=True)
+            node_name, use_global_arguments=False, start_parameter_services=False,
+            cli_args=[word for index, word in enumerate(sys.argv) if index not in others],
+            enable_rosout=False, automatically_declare_parameters_from_overrides=True)
         given.update(reader.get_parameters_by_prefix(''))
         reader.destroy_node()
     return given
