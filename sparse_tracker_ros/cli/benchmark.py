@@ -9,11 +9,12 @@ from pathlib import Path
 import cv2
 
 from sparse_tracker_ros.cli.arguments import SEED, add_comparison, add_options, contenders_of
-from sparse_tracker_ros.cli.outputs import prepare_outputs
+from sparse_tracker_ros.cli.outputs import prepare_reports
 from sparse_tracker_ros.evaluation.datasets.sequences import find_sequences
 from sparse_tracker_ros.evaluation.peers import PEERS, why_unavailable
 from sparse_tracker_ros.evaluation.reports.report import write_json
 from sparse_tracker_ros.evaluation.timing import time_trackers, timing_table
+from sparse_tracker_ros.media.files import writing_to
 from sparse_tracker_ros.options import Option
 from sparse_tracker_ros.tracking import TRACKERS
 
@@ -33,12 +34,13 @@ def run(arguments: Namespace) -> None:
     names = arguments.trackers or [*TRACKERS, *_available_peers(arguments.weights)]
     contenders = contenders_of(arguments, names)
     sequences = find_sequences(arguments.path, arguments.targets)
-    prepare_outputs([arguments.json], (file for each in sequences for file in each.files))
+    prepare_reports(arguments.json, [], arguments.path, arguments.weights)
     rows = time_trackers(sequences, contenders, arguments.seed, arguments.frames)
     frames = sum(len(sequence.truth[:arguments.frames]) for sequence in sequences)
     try:
-        print(f'Targets: {len(sequences)}. Frames: {frames}. '
-              f'OpenCV {cv2.__version__}, one thread.\n\n{timing_table(rows)}', flush=True)
+        with writing_to('standard output'):
+            print(f'Targets: {len(sequences)}. Frames: {frames}. '
+                  f'OpenCV {cv2.__version__}, one thread.\n\n{timing_table(rows)}', flush=True)
     finally:
         if arguments.json:
             write_json(arguments.json,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 import logging
 import os
 from pathlib import Path
@@ -17,7 +17,7 @@ from sparse_tracker_ros.cli.arguments import (
     contenders_of,
     reader_of,
 )
-from sparse_tracker_ros.cli.outputs import prepare_outputs
+from sparse_tracker_ros.cli.outputs import prepare_reports
 from sparse_tracker_ros.evaluation.datasets.mot import find_mot_labels
 from sparse_tracker_ros.evaluation.datasets.sequences import (
     Sequence,
@@ -36,6 +36,8 @@ from sparse_tracker_ros.evaluation.long_term.episodes import (
 from sparse_tracker_ros.evaluation.one_pass import run_all, summarise, summarise_long_term
 from sparse_tracker_ros.evaluation.reports import report
 from sparse_tracker_ros.evaluation.reports.contact_sheets import save_contact_sheets, sheet_path
+from sparse_tracker_ros.evaluation.reports.plots import plot_paths, save_plots
+from sparse_tracker_ros.media.files import writing_to
 from sparse_tracker_ros.options import Option
 from sparse_tracker_ros.tracking import DEFAULT_TRACKER
 
@@ -94,21 +96,20 @@ class _Evaluation:
 
     def one_pass(self) -> None:
         sequences = find_sequences(self._arguments.path, self._arguments.targets)
-        self._prepare(lambda folder: [folder / 'success.png'], sequences)
+        self._prepare(lambda folder: plot_paths(folder, sequences))
         results = run_all(sequences, self._contenders, self._seeds, self._workers)
         summaries = {name: summarise(runs) for name, runs in results.items()}
         try:
             self._report(summaries, ['targets'], report.ONE_PASS_COLUMNS)
         finally:
             if self._plots:
-                from sparse_tracker_ros.evaluation.reports import plots  # Slow to import.
-                plots.save_plots(results, self._plots)
+                save_plots(results, self._plots)
 
     def long_term(self) -> None:
         sequences = find_sequences(self._arguments.path, self._arguments.targets)
         # Other scenes come from the whole folder, so that --targets changes no episode.
         scenes = find_sequences(self._arguments.path) if self._arguments.targets else sequences
-        self._prepare(lambda folder: [], scenes)
+        self._prepare(lambda folder: [])
         results = run_all(_long_term_episodes(sequences, scenes), self._contenders, self._seeds,
                           self._workers)
         self._report({name: summarise_long_term(runs) for name, runs in results.items()},
@@ -123,7 +124,7 @@ class _Evaluation:
                 raise ValueError(f'no episode has a clear start in {", ".join(variants)}')
         self._prepare(lambda folder: [
             sheet_path(folder, contender.name, episode, seed) for contender in self._contenders
-            for episode in episodes for seed in self._seeds], [])
+            for episode in episodes for seed in self._seeds])
         results = run_episodes(episodes, self._contenders, self._seeds, self._workers)
         try:
             self._report({name: summarise_follow(runs) for name, runs in results.items()},
@@ -133,15 +134,15 @@ class _Evaluation:
             if self._plots:
                 save_contact_sheets(results, self._seeds, self._plots)
 
-    def _prepare(self, pictures: Callable[[Path], Iterable[Path]],
-                 sequences: list[Sequence]) -> None:
-        prepare_outputs([self._arguments.json, *(pictures(self._plots) if self._plots else ())],
-                        (file for each in sequences for file in each.files))
+    def _prepare(self, pictures: Callable[[Path], list[Path]]) -> None:
+        prepare_reports(self._arguments.json, pictures(self._plots) if self._plots else [],
+                        self._arguments.path, self._arguments.weights)
 
     def _report(self, summaries: dict[str, dict[str, Any]], parts: list[str],
                 columns: report.Columns) -> None:
         try:
-            print(report.evaluation_tables(summaries, parts, columns), flush=True)
+            with writing_to('standard output'):
+                print(report.evaluation_tables(summaries, parts, columns), flush=True)
         finally:  # A closed pipe must not cost the files.
             if self._arguments.json:
                 report.write_json(self._arguments.json, {'seeds': self._seeds, 'trackers': {

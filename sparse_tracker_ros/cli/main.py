@@ -13,6 +13,7 @@ import cv2
 
 from sparse_tracker_ros.cli import benchmark, evaluate, track
 from sparse_tracker_ros.cli.arguments import Parser, add_tracker_options
+from sparse_tracker_ros.evaluation.datasets.folders import printable
 from sparse_tracker_ros.evaluation.processes import use_one_thread
 
 _COMMANDS = {'track': track, 'evaluate': evaluate, 'benchmark': benchmark}
@@ -49,11 +50,19 @@ def main(argv: list[str] | None = None) -> int:
         print('sparse_tracker: interrupted', file=sys.stderr)
         return 130
     except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants. Python would complain at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()  # The reader, such as `head`, has all that it wants.
     except (ValueError, OSError, BrokenExecutor, cv2.error) as error:
-        print('sparse_tracker: error:', *str(error).split(), file=sys.stderr)
+        print('sparse_tracker: error:', *printable(str(error)).split(), file=sys.stderr)
+        _drop_unwritten_output()
         return 1
     finally:
         signal.signal(signal.SIGTERM, handler)
     return 0
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try it again at exit, then complain and change the exit code."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
 import logging
 from pathlib import Path
 import re
 import sys
+from typing import TextIO
 
 from tqdm import tqdm
 
 from sparse_tracker_ros import Box, Result, State, create_tracker
 from sparse_tracker_ros.cli.arguments import SEED, THREADS, add_options, reporting, tracker_options
-from sparse_tracker_ros.cli.outputs import prepare_outputs
+from sparse_tracker_ros.cli.outputs import CSV_HEADER, prepare_outputs
 from sparse_tracker_ros.geometry import checked_box, parse_box
-from sparse_tracker_ros.media.bags import BagReader, is_bag
+from sparse_tracker_ros.media.bags.reader import BagReader, is_bag
 from sparse_tracker_ros.media.drawing import draw_result
+from sparse_tracker_ros.media.files import files_in, writing_to
+from sparse_tracker_ros.media.image_series import IMAGE_SUFFIXES
 from sparse_tracker_ros.media.video import TimedImage, VideoReader, VideoWriter
 from sparse_tracker_ros.tracking import DEFAULT_TRACKER, TRACKERS
 from sparse_tracker_ros.tracking.tracker import Tracker
 
 OPERANDS = 'SOURCE --box X,Y,W,H'
-CSV_HEADER = 'frame,time,x,y,width,height,confidence,state'
 
 # Some containers only estimate their length.
 _COMPLETE_SHARE = 0.98
@@ -53,14 +55,17 @@ def run(arguments: Namespace) -> None:
     tracker = create_tracker(name, seed=arguments.seed, threads=arguments.threads,
                              **tracker_options(arguments, [name])[name])
     source = open_source(arguments.source, arguments.topic)
-    prepare_outputs([arguments.output, arguments.video], source.files)
+    # A linked file may have labels beside either of its names.
+    clips = [file.parent for first in source.files[:1] for file in (first, first.resolve())]
+    images = (image for clip in clips for image in files_in(clip, IMAGE_SUFFIXES))
+    prepare_outputs([arguments.output, arguments.video], chain(source.files, images), clips)
     track(source, tracker, arguments.box, arguments.output, arguments.video)
 
 
 def open_source(source: str, topic: str | None = None) -> BagReader | VideoReader:
     """Open a bag, a video, a folder of images or a webcam."""
-    if is_bag(Path(source)):
-        return BagReader(Path(source), topic)
+    if is_bag(path := Path(source).expanduser()):
+        return BagReader(path, topic)
     reader = VideoReader(source)
     if topic:
         raise ValueError(f'--topic is for bags, and {source} is not one')
@@ -92,18 +97,44 @@ def track(source: BagReader | VideoReader, tracker: Tracker, box: Box, csv_path:
         video = stack.enter_context(VideoWriter(video_path, source.rate)) if video_path else None
         # A refused box must not cost the user the results of an earlier run.
         first = next(results)
-        rows = stack.enter_context(csv_path.open('w')) if csv_path else sys.stdout
-        print(CSV_HEADER, file=rows)
+        rows = stack.enter_context(_Rows(csv_path, is_only_output=video is None))
+        rows.write(CSV_HEADER)
         progress = stack.enter_context(tqdm(chain([first], results), total=source.frame_count,
-                                            unit='frame', disable=rows.isatty() or None))
+                                            unit='frame', disable=rows.file.isatty() or None))
         for frame, result in progress:
             pixels = ','.join(f'{value:.2f}' for value in result.box)
-            rows.write(f'{count},{frame.time:.6f},{pixels},{result.confidence:.3f},'
-                       f'{result.state}\n')
-            rows.flush()
+            rows.write(f'{count},{frame.time:.6f},{pixels},{result.confidence:.3f},{result.state}')
             count += 1
             if video:
                 video.write(draw_result(frame.image, result))
     if source.frame_count and count < _COMPLETE_SHARE * source.frame_count:
         _log.warning(f'only {count} of the {source.frame_count} frames that the source declares '
                      'could be read')
+
+
+class _Rows:
+    """The CSV, in a file or on standard output. Use it with `with`."""
+
+    def __init__(self, path: Path | None, is_only_output: bool) -> None:
+        self._path, self._is_only_output = path, is_only_output
+        self.file: TextIO = path.open('w') if path else sys.stdout
+
+    def __enter__(self) -> _Rows:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if self._path:
+            # Closing repeats a write that failed, and would hide its report.
+            with suppress(OSError) if error else writing_to(self._path):
+                self.file.close()
+
+    def write(self, row: str) -> None:
+        """Write one line at once, so that an interrupted run keeps it."""
+        try:
+            with writing_to(self._path or 'standard output'):
+                self.file.write(row + '\n')
+                self.file.flush()
+        except BrokenPipeError:
+            if self._is_only_output:
+                raise
+            raise OSError('the reader of the rows has gone, so the video ends early') from None

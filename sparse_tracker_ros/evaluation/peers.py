@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 
 from sparse_tracker_ros import Box, Result, State
 from sparse_tracker_ros.geometry import checked_box
+from sparse_tracker_ros.media.files import plain_name
 
 # Our name -> OpenCV's class, and the pattern of the ONNX file for each of its parameters.
 PEERS: dict[str, tuple[str, dict[str, str]]] = {
@@ -43,13 +45,15 @@ class Peer:
         self._name = name
         class_name, patterns = PEERS[name]
         arguments = []
-        if patterns and weights:
-            parameters = getattr(cv2, f'{class_name}_Params')()
-            for parameter, pattern in patterns.items():
-                setattr(parameters, parameter, str(next(weights.glob(pattern))))
-            arguments.append(parameters)
         try:
-            self._tracker = getattr(cv2, f'{class_name}_create')(*arguments)
+            with ExitStack() as names:
+                if patterns and weights:
+                    parameters = getattr(cv2, f'{class_name}_Params')()
+                    for parameter, pattern in patterns.items():
+                        file = names.enter_context(plain_name(next(weights.glob(pattern))))
+                        setattr(parameters, parameter, file)
+                    arguments.append(parameters)
+                self._tracker = getattr(cv2, f'{class_name}_create')(*arguments)
         except cv2.error as error:
             raise ValueError(f'{name} cannot load its weights in {weights}: {error}') from None
 

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros.geometry import Box
+from sparse_tracker_ros.media.image_series import read_image
 
 PERIOD = 240  # Frames after which the motion repeats, so a clip of this length loops smoothly.
 _PAN_PIXELS = 40
@@ -76,7 +77,7 @@ def photograph(name: str) -> np.ndarray:
     library = find_spec('sklearn')  # Importing it would take a second.
     if library is None or library.origin is None:
         raise ModuleNotFoundError('the synthetic clip needs scikit-learn')
-    return cv2.imread(str(Path(library.origin).parent / 'datasets' / 'images' / name))
+    return read_image(Path(library.origin).parent / 'datasets' / 'images' / name)
 
 
 def _mirror_tiled(image: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from itertools import islice
 import math
 from pathlib import Path
@@ -15,15 +16,22 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros.media.encodings import SteadyStretch
-from sparse_tracker_ros.media.seqinfo import stated_rate
+from sparse_tracker_ros.media.files import files_in, plain_name
+from sparse_tracker_ros.media.image_series import (
+    IMAGE_SUFFIXES,
+    in_order,
+    one_series,
+    read_image,
+    times_in_names,
+)
+from sparse_tracker_ros.media.stated_rate import stated_rate
 
 DEFAULT_RATE = 30.0
-IMAGE_SUFFIXES = ('.bmp', '.jpeg', '.jpg', '.pgm', '.png', '.ppm', '.tif', '.tiff', '.webp')
+# Where OTB and LaSOT, MOTChallenge, and VOT keep a sequence's images.
+IMAGE_FOLDERS = ('img', 'img1', 'color', 'ir')
 VIDEO_CODECS = {'.avi': 'MJPG', '.mkv': 'mp4v', '.mov': 'mp4v', '.mp4': 'mp4v'}
 VIDEO_SUFFIXES = (*VIDEO_CODECS, '.m4v', '.mpg', '.webm')
 
-# Where OTB and MOTChallenge keep a sequence's images.
-_IMAGE_FOLDERS = ('img', 'img1')
 _SPOOL_QUALITY = 98
 # FFmpeg plays a text file as a video of its text.
 _TEXT_CODEC = int.from_bytes(b'ansi', 'little')
@@ -36,27 +44,18 @@ class TimedImage(NamedTuple):
     image: np.ndarray
 
 
-def natural_key(name: str) -> list[int | str]:
-    """Return a sort key that puts frame2 before Frame10."""
-    parts = re.split(r'(\d+)', name.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """Return the folder's files that have one of `suffixes`, in any case, in natural order."""
-    # macOS leaves a hidden '._name.jpg' beside each file that it copies.
-    paths = [path for path in folder.iterdir()
-             if path.suffix.lower() in suffixes and not path.name.startswith('.')]
-    return sorted(paths, key=lambda path: natural_key(path.name))
-
-
-def _open_capture(source: str | int) -> cv2.VideoCapture:
+def _open_capture(source: Path | int) -> cv2.VideoCapture:
     if isinstance(source, int):
         return cv2.VideoCapture(source)
-    # Decoder threads would compete with the tracker. OpenCV 4.5 has no setting for them.
-    if hasattr(cv2, 'CAP_PROP_N_THREADS'):
-        return cv2.VideoCapture(source, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    return cv2.VideoCapture(source, cv2.CAP_FFMPEG)
+    with plain_name(source) as name:
+        # Decoder threads would compete with the tracker. OpenCV 4.5 has no setting for them.
+        if hasattr(cv2, 'CAP_PROP_N_THREADS'):
+            capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+        else:
+            capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG)
+    # Phones store a portrait video on its side. Whether OpenCV turns it depends on the release.
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+    return capture
 
 
 def _webcam_index(source: str | int | Path) -> int | None:
@@ -80,9 +79,10 @@ def _reversed(images: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
 class VideoReader:
     """The BGR frames of a video file, a folder of images or a webcam, one at a time.
 
-    A webcam is a number or a device such as /dev/video0. A folder may also hold its images in
-    img/, or a single video. Each iteration starts again from the first frame, at time 0.
-    A source that cannot be read raises ValueError.
+    A webcam is a number or a device such as /dev/video0. A folder may also hold its images in one
+    of `IMAGE_FOLDERS`, or a single video. Images may be given by a pattern, such as left_*.png.
+    Each iteration starts again from the first frame, at time 0. A source that cannot be read
+    raises ValueError.
 
     Attributes:
         rate: Frames a second; `DEFAULT_RATE` where the source does not say.
@@ -94,18 +94,22 @@ class VideoReader:
         self.rate = DEFAULT_RATE
         self.frame_count: int | None = None
         self._images: list[Path] = []
+        self._times: list[float] | None = None
         webcam = _webcam_index(source)
         self.is_live = webcam is not None
         if webcam is not None:
-            self._source: str | int = webcam
+            self._source: Path | int = webcam
         else:
             path = Path(str(source)).expanduser()
-            if not path.exists():
-                raise ValueError(f'{path} does not exist')
             if path.is_dir():
                 path = self._look_inside(path)
-            # FFmpeg would take the start of a relative name such as 12:30.mp4 for a protocol.
-            self._source = str(path.absolute())
+            elif not path.exists():
+                images = files_in(path.parent, IMAGE_SUFFIXES) if path.parent.is_dir() else []
+                matches = [image for image in images if fnmatchcase(image.name, path.name)]
+                if not matches:
+                    raise ValueError(f'{path} does not exist')
+                self._take_images(matches, path.parent)
+            self._source = path.absolute()
         if not self._images:
             self._read_properties()
 
@@ -141,7 +145,7 @@ class VideoReader:
 
     def _look_inside(self, folder: Path) -> Path:
         videos = files_in(folder, VIDEO_SUFFIXES)
-        inner = (folder / name for name in _IMAGE_FOLDERS if (folder / name).is_dir())
+        inner = (folder / name for name in IMAGE_FOLDERS if (folder / name).is_dir())
         images = files_in(next(inner, folder), IMAGE_SUFFIXES)
         # A lone image beside a video is its thumbnail.
         if len(videos) == 1 and len(images) <= 1:
@@ -149,9 +153,14 @@ class VideoReader:
         if not images:
             raise ValueError(f'{folder} holds no images and {len(videos)} videos; '
                              'give a folder of images or one video file')
-        self._images, self.frame_count = images, len(images)
-        self.rate = stated_rate(folder) or DEFAULT_RATE
+        self._take_images(one_series(images), folder)
         return folder
+
+    def _take_images(self, images: list[Path], folder: Path) -> None:
+        self._images, self.frame_count = in_order(images), len(images)
+        rate = stated_rate(folder.parent if folder.name in IMAGE_FOLDERS else folder)
+        self._times = None if rate else times_in_names(self._images)
+        self.rate = (len(images) - 1) / self._times[-1] if self._times else rate or DEFAULT_RATE
 
     def _open(self) -> cv2.VideoCapture:
         capture = _open_capture(self._source)
@@ -174,11 +183,9 @@ class VideoReader:
     def _image_frames(self) -> Iterator[TimedImage]:
         stretch = SteadyStretch()
         for index, path in enumerate(self._images):
-            image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-            if image is None or image.dtype not in (np.uint8, np.uint16):
-                raise ValueError(f'{path} is not an 8- or 16-bit image that OpenCV can read')
-            image = stretch.apply(image) if image.itemsize > 1 else image
-            yield TimedImage(index / self.rate, image)
+            image = read_image(path)
+            yield TimedImage(self._times[index] if self._times else index / self.rate,
+                             stretch.apply(image) if image.itemsize > 1 else image)
 
     def _captured_frames(self) -> Iterator[TimedImage]:
         capture = self._open()
@@ -214,6 +221,7 @@ class VideoWriter:
         self._rate = round(rate, 2) if rate < 600 else round(rate)
         self._writer: cv2.VideoWriter | None = None
         self._size = (0, 0)
+        self._count = 0
 
     def __enter__(self) -> VideoWriter:
         return self
@@ -227,14 +235,33 @@ class VideoWriter:
         if self._writer is None:
             codec = cv2.VideoWriter_fourcc(  # type: ignore[attr-defined,unused-ignore]
                 *VIDEO_CODECS[self._path.suffix.lower()])
-            writer = cv2.VideoWriter(str(self._path.absolute()), codec, self._rate, size)
+            with plain_name(self._path) as name:
+                writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, codec, self._rate, size)
             if not writer.isOpened():
                 raise ValueError(f'cannot write a {size[0]}x{size[1]} video to {self._path}')
             self._writer, self._size = writer, size
         # OpenCV silently drops a frame of another size.
         self._writer.write(image if size == self._size else cv2.resize(image, self._size))
+        self._count += 1
 
     def close(self) -> None:
-        """Finish the file, which cannot be played until then."""
-        if self._writer is not None:
-            self._writer.release()
+        """Finish the file, which cannot be played until then. Raise OSError if it is not whole."""
+        writer, self._writer = self._writer, None
+        if writer is None:
+            return
+        writer.release()
+        # OpenCV reports no failed write, so the file is read back.
+        saved = _count_packets(self._path) if self._path.is_file() else 0
+        if saved < self._count:
+            if not saved and self._path.is_file():
+                self._path.resolve().unlink()
+            raise OSError(f'cannot write {self._path}: only {saved} of its {self._count} frames '
+                          'were saved; is the disk full?')
+
+
+def _count_packets(path: Path) -> int:
+    capture = _open_capture(path)
+    capture.set(cv2.CAP_PROP_FORMAT, -1)  # Do not decode.
+    count = sum(1 for _ in iter(capture.grab, False))
+    capture.release()
+    return count

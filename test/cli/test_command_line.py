@@ -12,7 +12,7 @@ import pytest
 
 from sparse_tracker_ros import create_tracker
 from sparse_tracker_ros.cli.arguments import tracker_options
-from sparse_tracker_ros.cli.main import build_parser, main
+from sparse_tracker_ros.cli.main import build_parser
 from sparse_tracker_ros.cli.track import follow
 from sparse_tracker_ros.evaluation.reports.tables import markdown_table
 from sparse_tracker_ros.evaluation.runs import run_tracker
@@ -23,29 +23,6 @@ from sparse_tracker_ros.tracking import TRACKERS
 from sparse_tracker_ros.tracking.tracker import Tracker
 
 BOX = '62,42,36,36'
-
-
-@pytest.fixture(scope='module')
-def clips(tmp_path_factory):
-    root = tmp_path_factory.mktemp('clips')
-    write_sequence(root / 'Short', 8)
-    write_sequence(root / 'Long', 70)
-    return root
-
-
-@pytest.fixture
-def command(capfd, clips, tmp_path, monkeypatch):
-    """Run a command line in an empty folder, and return its exit code, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / 'clips').symlink_to(clips)
-
-    def run(line):
-        try:
-            code = main(line.split())
-        except SystemExit as exit:
-            code = exit.code
-        return code, *capfd.readouterr()
-    return run
 
 
 def boxes_in(text):

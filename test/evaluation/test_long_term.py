@@ -6,7 +6,7 @@ from otb_folders import write_images
 import pytest
 
 from sparse_tracker_ros.evaluation.datasets.sequences import Sequence
-from sparse_tracker_ros.evaluation.datasets.visibility import plainly_visible
+from sparse_tracker_ros.evaluation.datasets.visibility import obscured_frames, plainly_visible
 from sparse_tracker_ros.evaluation.long_term.episodes import (
     APPEARANCES,
     LEAD_FRAMES,
@@ -96,5 +96,6 @@ def test_the_measures_count_the_frames_they_should(episodes):
 def test_obscured_absent_and_overhanging_frames_are_not_plainly_visible():
     truth = np.tile([10.0, 10, 20, 20], (70, 1))
     truth[1], truth[2, 0] = np.nan, 90
-    hidden = np.flatnonzero(~plainly_visible('Jogging.2', truth, (100, 100)))
+    hidden = np.flatnonzero(~plainly_visible(truth, (100, 100), obscured_frames('Jogging.2', 307)))
     assert hidden.tolist() == [1, 2, *range(43, 63)]
+    assert obscured_frames('Jogging.2', 70) == ()

@@ -2,7 +2,7 @@ import numpy as np
 from otb_folders import small_clip
 import pytest
 
-from sparse_tracker_ros.media.bags import BagReader, is_bag
+from sparse_tracker_ros.media.bags.reader import BagReader, is_bag
 
 bag_writing = pytest.importorskip('benchmarks.bag_writing', reason='needs rosbags')
 IMAGES = np.array([image for image, _ in small_clip(4)])

@@ -1,3 +1,6 @@
+import os
+import struct
+
 import cv2
 import numpy as np
 from otb_folders import write_images
@@ -14,7 +17,8 @@ def levels(reader):
     return [frame.image.mean() for frame in reader]
 
 
-@pytest.mark.parametrize('name', ['clip.mp4', 'clip.AVI', 'new/é 12:30.mkv'])
+@pytest.mark.parametrize('name', ['clip.mp4', 'clip.AVI', 'new/é 12:30.mkv', '100%d.mp4',
+                                  os.fsdecode(b'caf\xe9/\xe9.mp4')])
 def test_a_written_video_reads_back_with_its_times(tmp_path, name):
     with VideoWriter(tmp_path / name, rate=12.5) as writer:
         for level in (40, 100, 160):
@@ -24,6 +28,22 @@ def test_a_written_video_reads_back_with_its_times(tmp_path, name):
     assert (reader.rate, reader.frame_count, reader.is_live) == (12.5, 4, False)
     assert levels(reader) == pytest.approx([40, 100, 160, 220], abs=6)
     assert [frame.time for frame in reader] == pytest.approx([0, 0.08, 0.16, 0.24])
+
+
+@pytest.mark.parametrize('turns', range(4))
+def test_a_phone_video_is_turned_as_a_player_shows_it(tmp_path, turns):
+    image = flat(0)
+    image[:16, :16] = 255
+    with VideoWriter(tmp_path / 'phone.mp4') as writer:
+        writer.write(image)
+    content = bytearray((tmp_path / 'phone.mp4').read_bytes())
+    # The track's matrix, for this many quarter turns clockwise.
+    cos, sin = [(1, 0), (0, 1), (-1, 0), (0, -1)][turns]
+    struct.pack_into('>5i', content, content.index(b'tkhd') + 44,
+                     *(65536 * value for value in (cos, sin, 0, -sin, cos)))
+    (tmp_path / 'phone.mp4').write_bytes(content)
+    (frame,) = VideoReader(tmp_path / 'phone.mp4')
+    assert np.array_equal(frame.image > 128, np.rot90(image, -turns) > 128)
 
 
 def test_images_sort_naturally_and_other_files_are_left_out(tmp_path):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+import os
 from pathlib import Path
 
-from sparse_tracker_ros.media.video import natural_key
+from sparse_tracker_ros.media.files import natural_key
 
 _SEARCH_DEPTH = 3
 
@@ -31,24 +32,23 @@ def choose(clips: dict[str, str], wanted: Iterable[str]) -> list[str]:
     `clips` gives each target's clip. To want none is to want all.
     """
     chosen = set()
-    for name in wanted:
+    for name in map(printable, wanted):
         matches = {target for target, clip in clips.items()
-                   if name.lower() in (target.lower(), clip.lower())}
+                   if name.lower() in (target.lower(), printable(clip).lower())}
         if not matches:
             raise ValueError(f'there is no target named {name}; choose from {", ".join(clips)}')
         chosen |= matches
     return [target for target in clips if target in chosen or not chosen]
 
 
-def entry_named(folder: Path, name: str) -> Path | None:
-    """Return the file or folder of this lower-case name, in whatever case it was saved."""
-    entries = sorted(folder.iterdir(), reverse=True) if folder.is_dir() else []
-    return next((entry for entry in entries if entry.name.lower() == name), None)
+def printable(name: str) -> str:
+    """Return a file's name with any bytes that are not UTF-8 spelt out, as in caf\\xe9."""
+    return os.fsencode(name).decode(errors='backslashreplace')
 
 
 def _walk(folder: Path, labels_in: Labels, depth: int) -> Iterator[tuple[str, Path]]:
     labels = labels_in(folder)
-    yield from labels
+    yield from ((printable(name), file) for name, file in labels)
     if not labels and depth:
         for entry in sorted(folder.iterdir()):
             if entry.is_dir() and not entry.name.startswith('.'):

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sparse_tracker_ros.evaluation.datasets.folders import entry_named, find_labels
+from sparse_tracker_ros.evaluation.datasets.corners import refuse_corners
+from sparse_tracker_ros.evaluation.datasets.folders import find_labels, printable
 from sparse_tracker_ros.evaluation.datasets.rows import (
     BOX,
     Layout,
@@ -21,7 +22,8 @@ from sparse_tracker_ros.evaluation.datasets.rows import (
     read_rows,
     whole_number,
 )
-from sparse_tracker_ros.media.seqinfo import stated_rate
+from sparse_tracker_ros.media.files import entry_named
+from sparse_tracker_ros.media.stated_rate import stated_rate
 from sparse_tracker_ros.media.video import VideoReader
 
 # One person in one frame. Frames and boxes count from 0.
@@ -107,7 +109,9 @@ def load_mot_clip(file: Path) -> MotClip:
     if rate is None:
         _log.warning(f'{folder.name} has no seqinfo.ini with a frameRate; '
                      f'taking {reader.rate:g} frames a second')
-    clip = MotClip(folder.name, folder, labels, reader.image_size(), rate or reader.rate, length)
+    clip = MotClip(printable(folder.name), folder, labels, reader.image_size(),
+                   rate or reader.rate, length)
+    refuse_corners(file, labels['box'], clip.size)
     # DanceTrack, SportsMOT and labelling tools fill the column with ones.
     if not (labels['visibility'] < 1).any():
         labels['visibility'] = math.nan

@@ -20,7 +20,7 @@ _OTHER_CONVENTIONS = {'x2', 'xmax', 'x_max', 'right', 'cx', 'x_center', 'center_
 _NO_VALUE = {'', 'na', 'n/a', 'nan', 'none', 'null'}
 # A spreadsheet's #N/A or #REF! is a bad value, not a comment.
 _COMMENT = re.compile(r'(^|\s)#(?!N/A|[A-Z/0]+[!?]).*')
-_WORD = re.compile(r"""[^\s,;|"'()\[\]]+""")
+_WORD = re.compile(r"""[^\s,;|`"'()\[\]]+""")
 _THOUSANDS = re.compile(r'[1-9],\d{3}')
 
 Row = dict[str, str]
@@ -117,10 +117,13 @@ def _number(cell: str) -> float | None:
 
 def _readings(line: str) -> Iterator[list[str]]:
     """Yield the line's cells by each separator, the comma late as it may be a decimal mark."""
-    for separator in ';|\t,':
+    for separator in ';|\t ,':
         if separator in line:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            yield [cell.strip(' \t,\'"()[]') for cell in cells]
+            text = line.strip() if separator == ' ' else line
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            cells = [cell.strip(' \t,\'"()[]') for cell in cells]
+            if separator != ' ' or all(cell and _number(cell) is not None for cell in cells):
+                yield cells
     yield [cell.strip('\'"') for cell in re.split(r'\s*[,;|]\s*|\s+', line.strip(' \t()[]'))]
 
 

@@ -1,4 +1,4 @@
-"""Find OTB-style sequences: a video or images, beside a ground-truth file for each target."""
+"""Find sequences: a video or images, beside a ground-truth file for each target."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ import re
 
 import numpy as np
 
+from sparse_tracker_ros.evaluation.datasets.corners import refuse_corners
 from sparse_tracker_ros.evaluation.datasets.folders import choose, find_labels
 from sparse_tracker_ros.evaluation.datasets.ground_truth import read_ground_truth
-from sparse_tracker_ros.evaluation.datasets.visibility import plainly_visible
-from sparse_tracker_ros.media.seqinfo import stated_rate
+from sparse_tracker_ros.evaluation.datasets.visibility import obscured_frames, plainly_visible
+from sparse_tracker_ros.media.files import entry_named
+from sparse_tracker_ros.media.stated_rate import stated_rate
 from sparse_tracker_ros.media.video import VideoReader
 
-_TRUTH_NAME = re.compile(r'groundtruth(?:_rect)?(\.\d+)?\.(?:txt|csv|tsv)', re.IGNORECASE)
+_TRUTH_NAME = re.compile(r'(?i)groundtruth(?:_rect)?(\.\d+|_[^.]+)?\.(?:txt|csv|tsv)')
 
 # OTB's own download labels only part of these clips: (name, images, rows) -> the first image
 # and the first row that the benchmark scores, counted from 0.
@@ -41,6 +43,7 @@ class Sequence:
         size: The width and height of the images.
         first_frame: How many of the clip's frames come before the first row of `truth`.
         dt: The seconds between frames, where the data set states a rate.
+        obscured: The first and last row of each stretch in which the target is partly hidden.
     """
 
     name: str
@@ -49,6 +52,7 @@ class Sequence:
     size: tuple[int, int]
     first_frame: int = 0
     dt: float | None = None
+    obscured: tuple[tuple[int, int], ...] = ()
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -59,14 +63,9 @@ class Sequence:
         return self.truth_file.parent
 
     @property
-    def files(self) -> list[Path]:
-        """The labels and the frames."""
-        return [self.truth_file, *VideoReader(self.folder).files]
-
-    @property
     def visible(self) -> np.ndarray:
         """Whether the target is plainly visible in each frame."""
-        return plainly_visible(self.name, self.truth, self.size)
+        return plainly_visible(self.truth, self.size, self.obscured)
 
     def frames(self) -> Iterator[np.ndarray]:
         """Yield the BGR image for each row of `truth`."""
@@ -96,7 +95,11 @@ def _targets(folder: Path) -> list[tuple[str, Path]]:
     # OTB's Human4 has an empty first target.
     files = [(match[1] or '', entry) for entry in sorted(folder.iterdir())
              if (match := _TRUTH_NAME.fullmatch(entry.name)) and not _is_blank(entry)]
-    return [(folder.name + (number if len(files) > 1 else ''), file) for number, file in files]
+    # VOT names several targets groundtruth_<name>.txt. Elsewhere, such a file is someone's copy.
+    if not entry_named(folder, 'sequence'):
+        files = [(label, file) for label, file in files if not label.startswith('_')]
+    return [(folder.name + ('.' + label[1:] if label and len(files) > 1 else ''), file)
+            for label, file in files]
 
 
 def _is_blank(file: Path) -> bool:
@@ -115,10 +118,12 @@ def _load(name: str, file: Path) -> Sequence:
         # Some containers only estimate their length.
         count = reader.count_frames()
         if count != len(truth):
-            raise ValueError(f'{file} has {len(truth)} boxes, but its clip has {count} frames')
+            raise ValueError(f'{file} has {len(truth)} boxes, but its clip has {count} frames'
+                             + ('; a test set keeps its labels back' if len(truth) == 1 else ''))
     labelled = np.flatnonzero(~np.isnan(truth[:, 0]))
     if len(labelled) < 2:
         raise ValueError(f'{file} needs a box on at least two frames')
-    rate = stated_rate(file.parent)
-    return Sequence(name, truth[labelled[0]:], file, reader.image_size(),
-                    first_frame + int(labelled[0]), 1 / rate if rate else None)
+    size, rate = reader.image_size(), stated_rate(file.parent)
+    refuse_corners(file, truth, size)
+    return Sequence(name, truth[labelled[0]:], file, size, first_frame + int(labelled[0]),
+                    1 / rate if rate else None, obscured_frames(name, len(truth)))

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sparse_tracker_ros.evaluation.datasets.folders import choose, entry_named
+from sparse_tracker_ros.evaluation.datasets.folders import choose, printable
 from sparse_tracker_ros.evaluation.datasets.mot import MotClip, load_mot_clip
 from sparse_tracker_ros.evaluation.datasets.rows import Layout, Row, read_rows, whole_number
+from sparse_tracker_ros.media.files import entry_named
 
 PLAIN = 'plain'
 
@@ -100,7 +101,7 @@ def find_episodes(files: dict[str, Path], names: Iterable[str] = ()) -> list[Fol
 
     `names` keeps only those clips or targets.
     """
-    names = [name.lower() for name in names]
+    names = [printable(name).lower() for name in names]
     needed = [clip for clip in files if any(name.startswith(clip.lower()) for name in names)]
     episodes = {episode.target: episode for clip in needed or files
                 for episode in _episodes_of(load_mot_clip(files[clip]))}

@@ -44,7 +44,7 @@ def _changed(episode: FollowEpisode, variant: str, backwards: MotClip) -> Follow
     if variant == 'half-rate':
         return replace(episode, frames=episode.frames[::2])
     if variant == 'loose':
-        random = np.random.default_rng(zlib.crc32(episode.target.encode(errors='replace')))
+        random = np.random.default_rng(zlib.crc32(episode.target.encode()))
         return replace(episode, padding=tuple(random.uniform(*_PADDING, 4)))
     return episode
 

@@ -11,7 +11,7 @@ from sparse_tracker_ros.evaluation.follow.episodes import FollowEpisode
 from sparse_tracker_ros.evaluation.follow.measures import STRAY_SECONDS, score, wrong_frames
 from sparse_tracker_ros.evaluation.follow.playing import play
 from sparse_tracker_ros.evaluation.runs import Run
-from sparse_tracker_ros.media.writing import write_file
+from sparse_tracker_ros.media.files import write_file
 
 TRUE_COLOUR = (255, 255, 255)
 COLOURS = {'tracking': (80, 220, 60), 'wrong': (70, 70, 255), 'lost': (0, 200, 255)}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sparse_tracker_ros.evaluation.reports.tables import markdown_table, number
+from sparse_tracker_ros.media.files import write_file
 
 # Each measure's heading and format.
 Columns = dict[str, tuple[str, str]]
@@ -60,7 +61,8 @@ def evaluation_tables(summaries: dict[str, dict[str, Any]], parts: list[str],
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
     """Write standard JSON, which has null for NaN."""
-    path.write_text(json.dumps(_without_nan(content), indent=2, allow_nan=False) + '\n')
+    text = json.dumps(_without_nan(content), indent=2, allow_nan=False)
+    write_file(path, f'{text}\n'.encode())
 
 
 def _without_nan(value: Any) -> Any:

@@ -1,0 +1,1 @@
+"""ROS 2 bags, whole or cut short, read with no ROS installed."""
