@@ -10,6 +10,8 @@ import math
 import os
 from typing import NamedTuple, Protocol
 
+from sparse_tracker_ros.stream.history import Clock
+
 ANSWER_SECONDS = 2.0  # A goal that Nav2 has not listed by then is given up.
 RETRY_SECONDS = 1.0  # Between a failed goal and the next, and between requests to cancel
 SKEW_SECONDS = 0.5  # Two topics that change together arrive within this time.
@@ -79,7 +81,7 @@ class FollowingRules:
     which poses and goals are stamped. `warn` hears why the robot stands, perhaps many times.
     """
 
-    def __init__(self, navigator: Navigator, detection_timeout: float, clock: Callable[[], float],
+    def __init__(self, navigator: Navigator, detection_timeout: float, clock: Clock,
                  warn: Callable[[str], None]) -> None:
         self._navigator = navigator
         self._timeout = detection_timeout

@@ -51,8 +51,7 @@ class Nav2Follower(Node):
         self._rules = rules = FollowingRules(
             self._nav2, timeout, lambda: self.get_clock().now().nanoseconds / 1e9,
             Warnings(self.get_logger().warning).warn)
-        if method == 'follow_object':
-            VelocityRelay(self)
+        self._relay = VelocityRelay(self) if method == 'follow_object' else None
         self._goal_updates = self.create_publisher(PoseStamped, 'goal_update', 1)
         self._listen('state', lambda state: rules.on_state(state == State.TRACKING))
         self._listen('target_id', rules.on_target)
@@ -68,6 +67,8 @@ class Nav2Follower(Node):
             self._rules.close()
             while self._rules.has_goal and time.monotonic() < deadline:
                 rclpy.spin_once(self, timeout_sec=STEP_SECONDS)
+            if self._relay is not None:
+                self._relay.stop_robot()
             self._nav2.destroy()
         super().destroy_node()
 

@@ -10,6 +10,8 @@ from rclpy.publisher import Publisher
 INPUT = 'following_server/cmd_vel'
 OUTPUT = 'cmd_vel_nav'
 TYPES = {'geometry_msgs/msg/Twist': Twist, 'geometry_msgs/msg/TwistStamped': TwistStamped}
+# Nav2's smoother would hold the last command of a server that has died for a whole second.
+SILENCE_SECONDS = 0.3
 
 
 class VelocityRelay:
@@ -21,6 +23,16 @@ class VelocityRelay:
         self._output: Publisher | None = None
         node.create_subscription(TwistStamped, INPUT, self._on_command, 1)
         node.create_timer(0.5, self._match_subscribers)
+        self._silence = node.create_timer(SILENCE_SECONDS, self.stop_robot)
+        self._silence.cancel()
+
+    def stop_robot(self) -> None:
+        """Send one zero command, if the server has been commanding the robot."""
+        if not self._silence.is_canceled():
+            self._silence.cancel()
+            still = TwistStamped()
+            still.header.stamp = self._node.get_clock().now().to_msg()
+            self._publish(still)
 
     def _match_subscribers(self) -> None:
         wanted = [TYPES[subscriber.topic_type]
@@ -33,6 +45,13 @@ class VelocityRelay:
             self._output = self._node.create_publisher(wanted[0], OUTPUT, 1)
 
     def _on_command(self, command: TwistStamped) -> None:
+        self._publish(command)
+        if command.twist == Twist():  # Somebody else may steer from here on.
+            self._silence.cancel()
+        else:
+            self._silence.reset()
+
+    def _publish(self, command: TwistStamped) -> None:
         if self._output is None:
             self._node.get_logger().warning(
                 f"Nothing reads {self._topic}: is Nav2's velocity smoother running?",
