@@ -83,6 +83,11 @@ def test_a_large_target_near_the_top_left_is_not_taken_for_corners(tmp_path, tex
     assert sequences(tmp_path, 'img', {'groundtruth.txt': text})[0].truth[3, 0] == 40
 
 
+def test_a_benchmark_is_known_to_give_sizes(tmp_path):
+    files = {'groundtruth.txt': MOVING_CORNERS, 'absence.label': '0\n' * 4}
+    assert sequences(tmp_path, '', files)[0].truth[3].tolist() == [40, 10, 61, 31]
+
+
 def test_corners_are_refused_in_motchallenge_labels_too(tmp_path):
     write_mot(tmp_path, [IMAGE] * 2, [(1, 1, 91, 21, 121, 101), (2, 1, 95, 21, 125, 101)])
     with pytest.raises(ValueError, match='seems to give corners'):

@@ -22,7 +22,7 @@ def refuse_corners(file: Path, boxes: np.ndarray, size: tuple[int, int]) -> None
     if (far <= near).any():
         return
     # A large target near the top-left also gets this far, so it takes one more sign.
-    overhangs = within_image(boxes, size).mean() < 0.5
+    overhangs = within_image(boxes, size).mean() < 0.9
     spread = far.std(axis=0).sum()
     size_follows_place = (spread > _MIN_MOTION_PIXELS
                           and (far - near).std(axis=0).sum() < 0.6 * spread)

@@ -51,6 +51,11 @@ def read_ground_truth(path: Path) -> np.ndarray:
     return boxes if is_vot else boxes - (1, 1, 0, 0)
 
 
+def is_from_a_benchmark(path: Path) -> bool:
+    """Return whether the labels lie beside the side files of LaSOT, GOT-10k or VOT."""
+    return any(entry_named(path.parent, name) for name in (*ABSENCE_FILES, *_VOT_FILES))
+
+
 def _box(row: Row, is_benchmark: bool) -> list[float]:
     if 'x' in row:
         # A few of LaSOT's sizes are negative. Its toolkit leaves those frames out.

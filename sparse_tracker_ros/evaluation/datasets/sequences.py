@@ -12,7 +12,10 @@ import numpy as np
 
 from sparse_tracker_ros.evaluation.datasets.corners import refuse_corners
 from sparse_tracker_ros.evaluation.datasets.folders import choose, find_labels
-from sparse_tracker_ros.evaluation.datasets.ground_truth import read_ground_truth
+from sparse_tracker_ros.evaluation.datasets.ground_truth import (
+    is_from_a_benchmark,
+    read_ground_truth,
+)
 from sparse_tracker_ros.evaluation.datasets.visibility import obscured_frames, plainly_visible
 from sparse_tracker_ros.media.files import entry_named
 from sparse_tracker_ros.media.stated_rate import stated_rate
@@ -124,6 +127,7 @@ def _load(name: str, file: Path) -> Sequence:
     if len(labelled) < 2:
         raise ValueError(f'{file} needs a box on at least two frames')
     size, rate = reader.image_size(), stated_rate(file.parent)
-    refuse_corners(file, truth, size)
+    if not is_from_a_benchmark(file):
+        refuse_corners(file, truth, size)
     return Sequence(name, truth[labelled[0]:], file, size, first_frame + int(labelled[0]),
                     1 / rate if rate else None, obscured_frames(name, len(truth)))
