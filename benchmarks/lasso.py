@@ -13,7 +13,7 @@ import spams
 
 from sparse_tracker_ros import Box
 from sparse_tracker_ros.appearance.local_histograms import HistogramSettings, LocalHistograms
-from sparse_tracker_ros.appearance.poses import pose_of
+from sparse_tracker_ros.appearance.warps import warp_of
 from sparse_tracker_ros.evaluation.datasets.sequences import find_sequences
 from sparse_tracker_ros.evaluation.processes import use_one_thread
 from sparse_tracker_ros.evaluation.reports.tables import markdown_table
@@ -37,11 +37,11 @@ def objectives(signals, atoms, codes, penalty):
     return (errors**2).sum(1) / 2 + penalty * np.abs(codes).sum(1, dtype=float)
 
 
-def compare(first, second, pose, settings):
+def compare(first, second, warp, settings):
     """Return both solvers' times, and their objectives on each problem."""
     rng = np.random.default_rng(0)
-    model = LocalHistograms(warp_windows(first, pose[None], (32, 32))[0], rng, settings)
-    windows = warp_windows(second, moved(pose, draw_moves(rng, SPREAD, PARTICLES)), (32, 32))
+    model = LocalHistograms(warp_windows(first, warp[None], (32, 32))[0], rng, settings)
+    windows = warp_windows(second, moved(warp, draw_moves(rng, SPREAD, PARTICLES)), (32, 32))
     seconds, values = np.zeros((REPEATS, 2)), []
     for size, corners, lasso in zip(settings.patch_sizes, model.corners, model.dictionaries):
         signals = extract_patches(windows, corners, size, False)
@@ -69,7 +69,7 @@ def main() -> None:
         first, second = islice(clip.frames(), 2)
         for label, positive in ('signed', False), ('non-negative', True):
             (our_time, their_time), (ours, theirs) = compare(
-                first, second, pose_of(Box(*clip.truth[0])), HistogramSettings(positive=positive))
+                first, second, warp_of(Box(*clip.truth[0])), HistogramSettings(positive=positive))
             rows.append([f'{clip.name}, {label}', f'{len(ours):,}', f'{our_time:.3f}',
                          f'{their_time:.3f}', f'{their_time / our_time:.1f}',
                          f'{ours.sum() / theirs.sum():.6f}', f'{(ours / theirs).max():.6f}'])

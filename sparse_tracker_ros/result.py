@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
-from sparse_tracker_ros.geometry import Box, Corners
+from sparse_tracker_ros.geometry import Box, Corners, Point
 
 
 class State(str, Enum):
@@ -16,11 +17,21 @@ class State(str, Enum):
         return self.value
 
 
+class Search(NamedTuple):
+    """Why a frame is lost: where the target should be, the best candidate, and what it lacks."""
+
+    predicted: Box
+    candidate: Box | None
+    reason: str
+
+
 @dataclass(frozen=True)
 class Result:
-    """The target in one frame. While lost, `box` and `corners` are only the best guess."""
+    """The target in one frame. While lost, `box`, `corners` and `velocity` are only guesses."""
 
     box: Box
     corners: Corners
     confidence: float
     state: State
+    velocity: Point = (0.0, 0.0)  # Of the box's centre, in pixels a second.
+    search: Search | None = None

@@ -13,8 +13,9 @@ PACKAGE = 'sparse_tracker_ros'
 MODULES = sorted(path.relative_to(ROOT) for path in (ROOT / PACKAGE).rglob('*.py'))
 
 # A part imports only itself and those before it.
-LAYERS = ['geometry', 'frame', 'result', 'options', 'kernels', 'appearance', 'methods', 'tracking',
-          '__init__', 'spatial', 'media', 'stream', 'evaluation', 'cli', 'ros', '__main__']
+LAYERS = ['geometry', 'frame', 'result', 'options', 'tuning', 'kernels', 'appearance',
+          'methods', 'tracking', '__init__', 'spatial', 'media', 'stream', 'evaluation', 'cli',
+          'ros', '__main__']
 MAX_FILES_A_FOLDER = 13
 
 

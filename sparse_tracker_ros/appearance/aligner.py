@@ -5,21 +5,17 @@ import math
 import cv2
 import numpy as np
 
+from sparse_tracker_ros.frame import DEFAULT_DT, Frame, blend_rate
 from sparse_tracker_ros.kernels.features import CELL, orientation_cells
 from sparse_tracker_ros.kernels.jit import kernel
-from sparse_tracker_ros.kernels.warp import moved_poses, padded, warp_windows
+from sparse_tracker_ros.kernels.warp import moved_warps, padded, warp_windows
+from sparse_tracker_ros.tuning import Tuning
 
 MARGIN = 1.1  # The window takes in the target's outline.
 WINDOW_CELLS = 8
 MAX_ASPECT = 3.0
-# Moves are as in `moved_poses`. Derivatives are taken over `PROBE`, which also bounds one step.
+# Moves are as in `moved_warps`. Derivatives are taken over `PROBE`, which also bounds one step.
 PROBE = np.array([0.05, 0.05, 0.08, 0.08, 0.12])
-# The standard deviation of each move in one frame.
-EXPECTED_MOVE = np.array([0.05, 0.05, 0.03, 0.01, 0.03])
-# Neighbouring features err together: this many carry as much news as one independent one.
-REDUNDANCY = 20.0
-FIRST_FRAME_WEIGHT = 0.3
-PULL = 0.02
 
 _MOVES = 5
 
@@ -32,49 +28,72 @@ class Aligner:
     template moves the box far.
     """
 
-    def __init__(self, image: np.ndarray, pose: np.ndarray) -> None:
-        stretch = math.sqrt(min(max(pose[2] / pose[3], 1 / MAX_ASPECT), MAX_ASPECT))
+    def __init__(self, image: np.ndarray, warp: np.ndarray, tuning: Tuning) -> None:
+        self._tuning = tuning
+        stretch = math.sqrt(min(max(warp[2] / warp[3], 1 / MAX_ASPECT), MAX_ASPECT))
         rows, columns = round(WINDOW_CELLS / stretch), round(WINDOW_CELLS * stretch)
         self.shape = (rows * CELL, columns * CELL)
         taper = np.sqrt(np.outer(np.hanning(rows + 2)[1:-1], np.hanning(columns + 2)[1:-1]))
         self._taper = taper.astype(np.float32).ravel()
-        self._first_aspect = pose[2] / pose[3]
-        self._first = self._basis(image, pose)
+        self._first_aspect = warp[2] / warp[3]
+        self._first = self._basis(image, warp)
         self._recent = self._first.copy()
         self._variance = np.full_like(self._taper, 1e-3)
         self._steady = self._taper
+        self._grid, self._mask, self._age = (columns, rows), np.zeros_like(self._taper), 0.0
 
-    def align(self, image: np.ndarray, pose: np.ndarray, boldness: float = 1.0) -> np.ndarray:
-        """Return the pose after one step, where `boldness` times the usual move is expected."""
-        features = self._features(image, pose[None])[0]
+    def align(self, frame: Frame, warp: np.ndarray, slack: float = 1.0) -> np.ndarray:
+        """Return the aligned warp, where `slack` times the usual move is expected."""
+        for _ in range(self._tuning.align_steps):
+            warp = self._step(frame, warp, slack)
+        return warp
+
+    def _step(self, frame: Frame, warp: np.ndarray, slack: float) -> np.ndarray:
+        tuning = self._tuning
+        features = self._features(frame.image, warp[None])[0]
         curvature, slope = _normal_equations(self._recent, features, self._steady)
         first_curvature, first_slope = _normal_equations(self._first, features, self._taper)
-        prior = 1 / (EXPECTED_MOVE * boldness)**2
+        prior = 1 / (np.array(tuning.expected_move) * slack)**2
+        # The shift comes from the proposer's peak. The rest has wandered since the last frame.
+        pace = math.sqrt(max(frame.evidence_seconds / DEFAULT_DT, 1e-3))
+        prior[2:] /= pace
         # Aspect and angle are the least certain, so they sink back unless the image holds them.
-        strayed = (0, 0, 0, math.log(pose[2] / pose[3] / self._first_aspect) / 2,
-                   math.remainder(pose[4], math.tau))
-        curvature = (curvature + FIRST_FRAME_WEIGHT * first_curvature) / REDUNDANCY
-        slope = (slope + FIRST_FRAME_WEIGHT * first_slope) / REDUNDANCY + PULL * prior * strayed
+        strayed = (0, 0, 0, math.log(warp[2] / warp[3] / self._first_aspect) / 2,
+                   math.remainder(warp[4], math.tau))
+        weight, redundancy = tuning.aligner_first_frame, tuning.feature_redundancy
+        curvature = (curvature + weight * first_curvature) / redundancy
+        slope = ((slope + weight * first_slope) / redundancy
+                 + tuning.aligner_pull * pace * prior * strayed)
         _, move = cv2.solve(curvature + np.diag(prior), slope[:, None])
-        return moved_poses(pose, np.minimum(np.maximum(-move.T, -PROBE), PROBE))[0]
+        return moved_warps(warp, np.minimum(np.maximum(-move.T, -PROBE), PROBE))[0]
 
-    def learn(self, image: np.ndarray, pose: np.ndarray, rate: float) -> None:
-        change = self._basis(image, pose) - self._recent
+    def learn(self, image: np.ndarray, warp: np.ndarray, mask: np.ndarray, seconds: float) -> None:
+        """Adapt to a window, whose foreground likelihoods are `mask`."""
+        rate = blend_rate(seconds, self._tuning.aligner_memory)
+        change = self._basis(image, warp) - self._recent
         self._recent += np.float32(rate) * change
         self._variance += np.float32(rate) * ((change[-1]**2).sum(0) + 1e-6 - self._variance)
         # Cells that keep changing, such as legs and background, count less.
         self._steady = self._taper / (self._variance / self._variance.mean() + np.float32(0.5))
+        # A cell on the target's outline is half background, and tells most.
+        cells = cv2.dilate(cv2.resize(mask, self._grid, interpolation=cv2.INTER_AREA),
+                           np.ones((2, 2), np.uint8)).ravel()
+        self._mask += np.float32(blend_rate(seconds, self._tuning.aligner_memory, self._age)) * (
+            cells - self._mask)
+        self._age += seconds
+        self._steady *= 1 + np.float32(self._tuning.aligner_mask) * (
+            self._mask / (self._mask.mean() + np.float32(1e-6)) - 1)
 
-    def _basis(self, image: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    def _basis(self, image: np.ndarray, warp: np.ndarray) -> np.ndarray:
         """Return the features' derivative along each move, then the features themselves."""
         moves = np.vstack([np.diag(PROBE), np.zeros(_MOVES), -np.diag(PROBE)])
-        features = self._features(image, moved_poses(pose, moves))
+        features = self._features(image, moved_warps(warp, moves))
         features[:_MOVES] -= features[-_MOVES:]
         features[:_MOVES] /= 2 * PROBE[:, None, None].astype(np.float32)
         return features[:_MOVES + 1]
 
-    def _features(self, image: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        cells = orientation_cells(warp_windows(image, padded(poses, MARGIN), self.shape)[:, None])
+    def _features(self, image: np.ndarray, warps: np.ndarray) -> np.ndarray:
+        cells = orientation_cells(warp_windows(image, padded(warps, MARGIN), self.shape)[:, None])
         return cells.reshape(*cells.shape[:2], -1)
 
 

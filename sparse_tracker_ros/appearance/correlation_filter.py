@@ -9,13 +9,9 @@ from sparse_tracker_ros.kernels.spectra import (
     correlate,
     inner_product,
 )
+from sparse_tracker_ros.tuning import Tuning
 
-LABEL_WIDTH = 0.085  # Of the target's side.
-SUPPORT = 1.3  # The filter is zero outside this multiple of the target's box.
-RIDGE = 0.1
-EDGE_PENALTY = 10.0
 FIRST_STEPS = 30
-SPARSITY = 3.0
 
 
 class CorrelationFilter:
@@ -23,36 +19,45 @@ class CorrelationFilter:
 
     Past samples x_t, with weights a_t that fade, are kept as one covariance for each frequency,
     so every frame counts exactly and the cost does not grow. y is a narrow Gaussian, and the
-    penalty w rises toward the edge of the box, where background shows through. The last term,
-    a group lasso, shrinks the cells that help least, and f is zero outside a small support.
-    Samples are the half spectra of square feature maps that are centred on the target.
+    penalty w rises toward the edge of the box, and where the foreground masks that came with the
+    samples show background. The last term, a group lasso, shrinks the cells that help least, and
+    f is zero outside a small support. Samples are the half spectra of square feature maps that
+    are centred on the target.
     """
 
-    def __init__(self, sample: np.ndarray, target_cells: tuple[float, float]) -> None:
+    def __init__(self, sample: np.ndarray, mask: np.ndarray, target_cells: tuple[float, float],
+                 tuning: Tuning) -> None:
+        self._tuning = tuning
         channels, side, half = sample.shape
         width, height = target_cells
         shifts = fft.fftfreq(side, 1 / side)
-        label = np.exp(-(shifts[:, None]**2 + shifts**2) / (2 * LABEL_WIDTH**2 * width * height))
+        variance = tuning.label_width**2 * width * height
+        label = np.exp(-(shifts[:, None]**2 + shifts**2) / (2 * variance))
         self._label = fft.rfft2(label).real.astype(np.float32)
         offsets = np.abs(np.arange(side) - (side - 1) / 2)
-        rows = np.flatnonzero(offsets <= height * SUPPORT / 2 + 0.5)
-        columns = np.flatnonzero(offsets <= width * SUPPORT / 2 + 0.5)
+        rows = np.flatnonzero(offsets <= height * tuning.filter_support / 2 + 0.5)
+        columns = np.flatnonzero(offsets <= width * tuning.filter_support / 2 + 0.5)
         self._rows = slice(rows[0], rows[-1] + 1)
         self._columns = slice(columns[0], columns[-1] + 1)
         distances = (2 * offsets[rows, None] / height)**2 + (2 * offsets[columns] / width)**2
-        self._ridge = (RIDGE * (1 + EDGE_PENALTY * distances)**2).astype(np.float32)
+        self._mask = np.zeros(distances.shape, np.float32)
+        self._edge_ridge = tuning.filter_ridge * (
+            1 + tuning.filter_edge_penalty * distances.astype(np.float32))**2
         self._covariance = np.zeros((channels, channels, side * half), np.float32)
         self._wanted = np.zeros_like(sample)
         self._spectra = np.zeros_like(sample)
         self.weights = np.zeros((channels, len(rows), len(columns)), np.float32)
-        self.learn(sample, 1.0, FIRST_STEPS)
+        self.learn(sample, mask, 1.0, FIRST_STEPS)
 
     def respond(self, sample: np.ndarray) -> np.ndarray:
         """Return the spectrum of the score at each shift: near 1 on the target, 0 elsewhere."""
         return correlate(sample, self._spectra)
 
-    def learn(self, sample: np.ndarray, rate: float, steps: int = 1) -> None:
+    def learn(self, sample: np.ndarray, mask: np.ndarray, rate: float, steps: int = 1) -> None:
         """Add a sample, and take preconditioned steps downhill from the last filter."""
+        self._mask += np.float32(rate) * (mask[self._rows, self._columns] - self._mask)
+        background = 1 - self._mask / (self._mask.max() + np.float32(1e-6))
+        self._ridge = self._edge_ridge + np.float32(self._tuning.filter_mask) * background**4
         blend_covariance(self._covariance, sample, rate)
         self._wanted *= np.float32(1 - rate)
         self._wanted += sample * (self._label * np.float32(rate))
@@ -64,7 +69,7 @@ class CorrelationFilter:
     def _descend(self, scaling: np.ndarray) -> None:
         # Reweighting the ridge by each cell's size minimises the group lasso.
         sizes = np.sqrt((self.weights**2).sum(0)) + 1e-9
-        penalty = self._ridge + SPARSITY / (sizes / sizes.mean() + 0.05)
+        penalty = self._ridge + self._tuning.filter_sparsity / (sizes / sizes.mean() + 0.05)
         misfit = self._wanted - apply_covariance(self._covariance, self._spectra)
         downhill = self._on_support(misfit) - penalty * self.weights
         direction = self._on_support(self._spectra_of(downhill) * scaling)

@@ -1,92 +1,135 @@
-"""Finds the target near a pose, and says how likely it is that what is there is the target."""
+"""Finds the target near a prediction, and says how much a place looks like it."""
 
 from itertools import islice
-from typing import NamedTuple
+import math
 
 import numpy as np
 
-from sparse_tracker_ros.appearance.aligner import Aligner
-from sparse_tracker_ros.appearance.memory import Look, Memory
-from sparse_tracker_ros.appearance.poses import confined
-from sparse_tracker_ros.appearance.proposer import Detector, Peak, View
+from sparse_tracker_ros.appearance.aligner import MARGIN, Aligner
+from sparse_tracker_ros.appearance.cues import Cues, CueWeights
+from sparse_tracker_ros.appearance.foreground import Foreground
+from sparse_tracker_ros.appearance.memory import FIRST_FRAME, Memory
+from sparse_tracker_ros.appearance.observation import Observation, Prediction
+from sparse_tracker_ros.appearance.outline import Outline
+from sparse_tracker_ros.appearance.proposer import Peak, Proposer
+from sparse_tracker_ros.appearance.view import GRID, View, sample_view, target_cells
+from sparse_tracker_ros.appearance.warps import confined
+from sparse_tracker_ros.frame import Frame, Ticker, blend_rate, ramp
 from sparse_tracker_ros.kernels.warp import colour_window, padded
-
-MARGIN = 1.1  # The memory's window takes in the target's outline.
-CYCLE = 3  # The two costlier models each learn once in this many frames, on different ones.
-DETECTOR_RATE = 0.015
-ALIGNER_RATE = 0.025
-YOUTH = 8  # A young detector learns faster, as if it had already seen this many frames.
-SURE_ODDS = 3.0  # No further peak is looked at once one is this good.
-PEAK_SHARE = 0.5
-SEARCH_BOLDNESS = 3.0
+from sparse_tracker_ros.tuning import Tuning
 
 
-class Sighting(NamedTuple):
-    """A pose, the log odds that the target is there, and what learning from it would need."""
-
-    pose: np.ndarray
-    odds: float
-    first_odds: float  # By the first frame alone.
-    look: Look
-    view: View | None
-
-
-class Recogniser:
+class AppearanceModel:
     """The models that every tracker shares, so that confidence means the same for all.
 
-    Attributes:
-        absence: From 0, when the target has been in sight all along, to 1, when it has been away
-            long enough to have changed.
+    Only `advance`, `follow_outline` and `learn` change them.
     """
 
-    def __init__(self, image: np.ndarray, pose: np.ndarray) -> None:
-        self.detector = Detector(image, pose)
-        self.absence = 0.0
-        self._aligner = Aligner(image, pose)
-        self._memory = Memory(self._window(image, pose))
-        self._lessons = 0
+    def __init__(self, frame: Frame, warp: np.ndarray, tuning: Tuning) -> None:
+        self._tuning, self._age = tuning, 0.0
+        view = sample_view(frame.image, warp, target_cells(warp), GRID)
+        box = view.fine_box(warp)
+        self._foreground = Foreground(view.fine_colours, box, tuning)
+        self._outline = Outline(self._foreground.likelihoods(view.fine_colours), box, tuning)
+        self._proposer = Proposer(view, self._foreground, tuning)
+        self._aligner = Aligner(frame.image, warp, tuning)
+        self._memory = Memory(self._window(frame, warp), tuning)
+        self._weights = CueWeights(tuning.ignored_cues)
+        self._brightness = _brightness(view)
+        period = tuning.learning_period
+        self._proposer_turns = Ticker(period, period / 3)
+        self._aligner_turns = Ticker(period, period * 2 / 3)
 
-    def find(self, image: np.ndarray, pose: np.ndarray, steps: float, peaks: int,
-             boldness: float = 1.0) -> Sighting:
-        """Align and judge up to `peaks` of the detector's best places near a pose."""
-        view = self.detector.view(image, pose)
-        places = self.detector.peaks(view, steps)
-        first = next(places)
-        best = self._sighting(image, self._aligner.align(image, first.pose, boldness), first, view)
-        for peak in islice(places, peaks - 1 if best.odds < SURE_ODDS else 0):
-            if peak.score < PEAK_SHARE * first.score:
+    def advance(self, frame: Frame) -> None:
+        """Allow for the camera's motion. Call it once on every frame, before the others."""
+        self._proposer.advance(frame)
+
+    def find(self, frame: Frame, prediction: Prediction, peaks: int,
+             slack: float = 1.0) -> list[Observation]:
+        """Align and judge up to `peaks` of the proposer's best places near a prediction."""
+        tuning, view = self._tuning, self._proposer.view(frame, prediction.warp)
+
+        def preference(warp: np.ndarray) -> float:
+            return 1 + tuning.nearness * prediction.trust(warp, tuning)
+
+        found = []
+        for peak in islice(self._proposer.peaks(view, preference), peaks):
+            warp = self._aligner.align(frame, peak.warp, slack)
+            found.append(self._observe(frame, warp, peak.score, view, prediction.absence))
+            if found[-1].odds >= tuning.sure_odds and prediction.trust(warp, tuning) > 0.5:
                 break
-            other = self._sighting(
-                image, self._aligner.align(image, peak.pose, boldness), peak, view)
-            best = max(best, other, key=lambda sighting: sighting.odds)
-        return best
+        return found
 
-    def inspect(self, image: np.ndarray, peak: Peak, absence: float) -> Sighting:
-        """Align and judge a rough place that a scan has turned up."""
-        pose = self._aligner.align(image, peak.pose, SEARCH_BOLDNESS)
-        return self._sighting(image, pose, peak, None, absence)
+    def judge(self, frame: Frame, warp: np.ndarray, absence: float) -> Observation:
+        """Judge a warp as it is."""
+        view = self._proposer.view(frame, confined(warp, frame.size))
+        return self._observe(frame, warp, self._proposer.centre_peak(view).score, view, absence)
 
-    def judge(self, image: np.ndarray, pose: np.ndarray) -> Sighting:
-        """Judge a pose as it is."""
-        view = self.detector.view(image, confined(pose, image))
-        return self._sighting(image, pose, self.detector.centre_peak(view), view)
+    def scan(self, frame: Frame, tile: np.ndarray, zooms: tuple[float, ...], absence: float,
+             skip: np.ndarray | None = None) -> Observation:
+        """Align and judge the best place in the tile around a warp, away from the warp `skip`."""
+        return self._inspect(frame, self._proposer.scan(frame, tile, zooms, skip), absence)
 
-    def learn(self, image: np.ndarray, sighting: Sighting) -> None:
-        """Adapt to a sighting."""
-        self._lessons += 1
-        self._memory.learn(sighting.look)
-        if self._lessons % CYCLE == 1 and sighting.view:
-            rate = CYCLE * max(DETECTOR_RATE, 1 / (self._lessons + YOUTH))
-            self.detector.learn(sighting.view, sighting.pose, rate)
-        elif self._lessons % CYCLE == 2:
-            self._aligner.learn(image, sighting.pose, CYCLE * ALIGNER_RATE)
+    def neighbour(self, frame: Frame, target: Observation) -> Observation:
+        """Align and judge the best other place in the view that found the target."""
+        assert target.view is not None
+        return self._inspect(frame, self._proposer.peak_beside(target.view, target.warp), 1.0)
 
-    def _sighting(self, image: np.ndarray, pose: np.ndarray, peak: Peak, view: View | None,
-                  absence: float = 0.0) -> Sighting:
-        pose = confined(pose, image)
-        look = self._memory.look(self._window(image, pose))
-        odds, first_odds = self._memory.odds(look, peak.score, max(absence, self.absence))
-        return Sighting(pose, odds, first_odds, look, view)
+    def tile_reach(self, warp: np.ndarray) -> np.ndarray:
+        """Return the width and height, in pixels, that one `scan` of this warp covers."""
+        return self._proposer.tile_reach(warp)
 
-    def _window(self, image: np.ndarray, pose: np.ndarray) -> np.ndarray:
-        return colour_window(image, padded(pose, MARGIN), self._aligner.shape)
+    def follow_outline(self, frame: Frame, target: Observation) -> Observation:
+        """Move the outline's edges, and return the target with its share of the change in size."""
+        assert target.view is not None
+        growth = self._outline.update(
+            target.view.fine_likelihoods, target.view.fine_box(target.warp), target.first_odds,
+            frame.evidence_seconds)
+        return target._replace(warp=padded(target.warp, growth))
+
+    def outline(self, warp: np.ndarray) -> np.ndarray:
+        """Return the warp to publish for one that the models use."""
+        return self._outline.around(warp)
+
+    def learn(self, frame: Frame, target: Observation) -> None:
+        tuning, seconds, view = self._tuning, frame.evidence_seconds, target.view
+        assert view is not None and target.look is not None
+        self._memory.learn(target.look, seconds)
+        if due := self._proposer_turns.advance(seconds) * tuning.learning_period:
+            self._proposer.learn(view, target.warp, due)
+            self._foreground.learn(
+                view.fine_colours, self._outline.hull(view.fine_box(target.warp)),
+                blend_rate(due, tuning.colour_memory, self._age / 2 + 0.03))
+            self._brightness += blend_rate(due, tuning.look_memory) * (
+                _brightness(view) - self._brightness)
+        if due := self._aligner_turns.advance(seconds) * tuning.learning_period:
+            mask = self._foreground.likelihoods(target.look.colours)
+            self._aligner.learn(frame.image, target.warp, mask, due)
+        self._age += seconds
+
+    def _inspect(self, frame: Frame, peak: Peak, absence: float) -> Observation:
+        warp = self._aligner.align(frame, peak.warp, self._tuning.search_slack)
+        return self._observe(frame, warp, peak.score, None, absence)
+
+    def _observe(self, frame: Frame, warp: np.ndarray, response: float, view: View | None,
+                 absence: float) -> Observation:
+        tuning, warp = self._tuning, confined(warp, frame.size)
+        look = self._memory.look(self._window(frame, warp))
+        cues = np.empty((self._memory.template_count, len(Cues._fields)))
+        cues[:, :4] = self._memory.compare(look)
+        cues[:, 4:] = response, 1.0
+        odds = self._weights.odds(cues, absence)
+        if view and (relit := ramp(abs(_brightness(view) - self._brightness), tuning.relit)):
+            # The weights for a target that has been away expect other light.
+            odds = np.maximum(odds, self._weights.odds(cues, max(absence, relit)))
+        best = odds.argmax()
+        is_blank = response < tuning.blank_response and look.texture < tuning.blank_texture
+        return Observation(warp, float(odds[best]), float(odds[FIRST_FRAME]), is_blank,
+                           Cues(*cues[best].tolist()), look, view)
+
+    def _window(self, frame: Frame, warp: np.ndarray) -> np.ndarray:
+        return colour_window(frame.image, padded(warp, MARGIN), self._aligner.shape)
+
+
+def _brightness(view: View) -> float:
+    return math.log(float(view.fine_grey.sum()) / view.fine_grey.size + 0.02)

@@ -1,6 +1,6 @@
-"""A dense search: the correlation filter and the colour histogram, scored at every shift."""
+"""A dense search: the correlation filter and the foreground's colours, scored at every shift."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 import math
 from typing import NamedTuple
 
@@ -8,117 +8,95 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from sparse_tracker_ros.appearance.colour_histogram import ColourHistogram, colour_numbers
 from sparse_tracker_ros.appearance.correlation_filter import CorrelationFilter, padded_spectra
-from sparse_tracker_ros.kernels.features import CELL, filter_features, halved, orientation_cells
-from sparse_tracker_ros.kernels.spectra import climb_peak, correlate
-from sparse_tracker_ros.kernels.warp import ANGLE, colour_window, padded, pose_axes
+from sparse_tracker_ros.appearance.foreground import Foreground
+from sparse_tracker_ros.appearance.stillness import Stillness
+from sparse_tracker_ros.appearance.view import GRID, TILE, View, sample_view
+from sparse_tracker_ros.frame import Frame, blend_rate
+from sparse_tracker_ros.kernels.features import filter_features, halved
+from sparse_tracker_ros.kernels.spectra import climb_peak, correlate, local_maxima
+from sparse_tracker_ros.tuning import Tuning
 
-GRID = 36  # Cells a side around a tracked target.
-TILE = 64  # Cells a side when searching the whole image.
-TARGET_CELLS = 8.9  # The side of a square target.
-MAX_ASPECT = 4.0
-COLOUR_WEIGHT = 0.2
-COLOUR_HASTE = 2.0  # Colours are learnt this much faster than the filter.
-NEARNESS = 0.15  # A score is discounted by this much at one target's size from the middle.
-UPRIGHT = 0.12  # Radians of tilt that a view ignores.
-PEAK_RADIUS = 3
+MAX_PEAKS = 6
+APART = 0.9  # Of the box's side.
 
-
-class View(NamedTuple):
-    """The features of the square of cells around a pose."""
-
-    pose: np.ndarray
-    axes: tuple[float, ...]  # The square's top and left edges, as from `pose_axes`.
-    spectra: np.ndarray
-    colours: np.ndarray  # Colour numbers, two to a cell's side.
-
-    def shifted(self, x: float, y: float, zoom: float = 1.0) -> np.ndarray:
-        """Return the pose moved by x and y cells, and zoomed."""
-        across_x, across_y, down_x, down_y = self.axes
-        side = self.spectra.shape[1]
-        pose = padded(self.pose, zoom)
-        pose[:2] += (x * across_x + y * down_x) / side, (x * across_y + y * down_y) / side
-        return pose
-
-    def offset(self, pose: np.ndarray) -> tuple[float, float]:
-        """Return where a pose's centre lies, in cells from the middle."""
-        across_x, across_y, down_x, down_y = self.axes
-        x, y = (pose[:2] - self.pose[:2]).tolist()
-        scale = self.spectra.shape[1] / (across_x * down_y - across_y * down_x)
-        return scale * (x * down_y - y * down_x), scale * (y * across_x - x * across_y)
+_BELL = np.hanning(GRID + 2)[1:-1].astype(np.float32)
+_TAPER = np.outer(_BELL, _BELL)
+_SHIFTS = fft.fftfreq(GRID, 1 / GRID)
+_TO_SHIFTS = fft.ifftshift(np.arange(GRID * GRID).reshape(GRID, GRID))
 
 
 class Peak(NamedTuple):
-    """A place where the target may be, and the detector's score there."""
+    """A place where the target may be, and the proposer's score there."""
 
-    pose: np.ndarray
+    warp: np.ndarray
     score: float
 
 
-class Detector:
-    """Proposes places for the target, near a pose or anywhere in a tile of the image."""
+class Proposer:
+    """Proposes places for the target, near a warp or anywhere in a tile of the image.
 
-    def __init__(self, image: np.ndarray, pose: np.ndarray) -> None:
-        stretch = math.sqrt(min(max(pose[2] / pose[3], 1 / MAX_ASPECT), MAX_ASPECT))
-        self._cells = (TARGET_CELLS * stretch, TARGET_CELLS / stretch)
-        bell = np.hanning(GRID + 2)[1:-1].astype(np.float32)
-        self._taper = np.outer(bell, bell)
-        self._shifts = fft.fftfreq(GRID, 1 / GRID)
-        self._distances = (self._shifts[:, None]**2 + self._shifts**2) / TARGET_CELLS**2
-        self._to_shifts = fft.ifftshift(np.arange(GRID * GRID).reshape(GRID, GRID))
-        view = self.view(image, pose)
-        self._filter = CorrelationFilter(view.spectra, self._cells)
-        self._colours = ColourHistogram()
-        self._colours.learn(view.colours, self._colour_box(view, pose), 1.0)
+    It reads the `foreground` that it is given, and leaves teaching that to its owner.
+    """
 
-    def view(self, image: np.ndarray, pose: np.ndarray) -> View:
-        return self._view(image, pose, self._taper)
+    def __init__(self, view: View, foreground: Foreground, tuning: Tuning) -> None:
+        self._cells, self._foreground, self._tuning = view.cells, foreground, tuning
+        self._stillness, self._age = Stillness(view, tuning), 0.0
+        self._tile_filters: dict[float, np.ndarray] = {}
+        view = self._transformed(view, _TAPER)
+        self._filter = CorrelationFilter(view.spectra, _mask(view, 0, 0), view.cells, tuning)
 
-    def peaks(self, view: View, steps: float) -> Iterator[Peak]:
-        """Yield places in a view, best first, preferring those near for `steps` frames' motion."""
-        spectrum, scores = self._scores(view)
-        scores *= np.exp(-NEARNESS / steps * self._distances)
-        around = np.arange(-PEAK_RADIUS, PEAK_RADIUS + 1)
-        while True:
-            row, column = divmod(int(scores.argmax()), GRID)
-            x, y = climb_peak(spectrum, self._shifts[column], self._shifts[row])
-            yield Peak(view.shifted(x, y), float(scores[row, column]))
-            scores[(row + around[:, None]) % GRID, (column + around) % GRID] = -1
+    def advance(self, frame: Frame) -> None:
+        self._stillness.advance(frame)
+
+    def view(self, frame: Frame, warp: np.ndarray) -> View:
+        """Return the view around a warp, with the score at each shift."""
+        view = sample_view(frame.image, warp, self._cells, GRID)
+        view = self._transformed(view, _TAPER * self._stillness.weights(view))
+        return view._replace(scores=fft.irfft2(self._filter.respond(view.spectra))
+                             + self._colour_scores(view, 1.0).take(_TO_SHIFTS))
+
+    def peaks(self, view: View, preference: Callable[[np.ndarray], float]) -> Iterator[Peak]:
+        """Yield places in a view, best first by their score times a preference for their warp."""
+        maxima = sorted(local_maxima(view.scores, self._tuning.peak_share))[:-MAX_PEAKS - 1:-1]
+        if len(maxima) > 1:
+            maxima.sort(key=lambda peak: -peak[0] * preference(view.shifted(*peak[1:])))
+        spectrum = self._filter.respond(view.spectra)
+        for score, x, y in maxima:
+            yield Peak(view.shifted(*climb_peak(spectrum, float(x), float(y))), score)
 
     def centre_peak(self, view: View) -> Peak:
-        """Return the view's own pose, with the best score within a cell of it."""
-        return Peak(view.pose, float(self._scores(view)[1][np.ix_((-1, 0, 1), (-1, 0, 1))].max()))
+        """Return the view's own warp, with the best score within a cell of it."""
+        return Peak(view.warp, float(view.scores[np.ix_((-1, 0, 1), (-1, 0, 1))].max()))
 
-    def learn(self, view: View, pose: np.ndarray, rate: float) -> None:
+    def peak_beside(self, view: View, warp: np.ndarray) -> Peak:
+        """Return the best place in a view that is clear of a warp."""
+        (x, y), (width, height) = view.offset(warp), self._cells
+        is_clear = ((np.abs(_SHIFTS - x) > APART * width)
+                    | (np.abs(_SHIFTS - y) > APART * height)[:, None])
+        _, score, _, (column, row) = cv2.minMaxLoc(view.scores, is_clear.view(np.uint8))
+        return Peak(view.shifted(_SHIFTS[column], _SHIFTS[row]), score)
+
+    def learn(self, view: View, warp: np.ndarray, seconds: float) -> None:
         """Learn from the view that found the target: centring it is only a turn of phase."""
-        x, y = view.offset(pose)
-        turns = math.tau / GRID * (y * self._shifts[:, None] + x * np.arange(GRID // 2 + 1))
-        self._filter.learn(view.spectra * np.exp(1j * turns).astype(np.complex64), rate)
-        self._colours.learn(view.colours, self._colour_box(view, pose), COLOUR_HASTE * rate)
+        tuning, (x, y) = self._tuning, view.offset(warp)
+        phases = np.exp(1j * math.tau / GRID * y * _SHIFTS)[:, None] * np.exp(
+            1j * math.tau / GRID * x * np.arange(GRID // 2 + 1))
+        rate = blend_rate(seconds, tuning.filter_memory, self._age + tuning.filter_head_start)
+        self._filter.learn(view.spectra * phases.astype(np.complex64), _mask(view, x, y), rate)
+        self._tile_filters.clear()
+        self._age += seconds
+        self._stillness.learn(view, self._age)
 
-    def tile_reach(self, pose: np.ndarray) -> np.ndarray:
-        """Return the width and height, in pixels, that one `scan` of this pose covers."""
-        return pose[2:4] * (TILE / np.array(self._cells) - 1)
+    def tile_reach(self, warp: np.ndarray) -> np.ndarray:
+        """Return the width and height, in pixels, that one `scan` of this warp covers."""
+        return warp[2:4] * (TILE / np.array(self._cells) - 1)
 
-    def tile_filters(self, zooms: Sequence[float]) -> dict[float, np.ndarray]:
-        """Return, for `scan`, the filter resized for a target at each zoom."""
-        weights = self._filter.weights
-        filters = {}
-        for zoom in zooms:
-            rows, columns = (2 * round(zoom * cells / 2) for cells in weights.shape[1:])
-            resized = cv2.resize(weights.transpose(1, 2, 0), (columns, rows)).transpose(2, 0, 1)
-            # Centred on the tile's corner, so that a response lies where its target does.
-            filters[zoom] = padded_spectra(
-                resized * np.float32(weights[0].size / (rows * columns)), TILE,
-                np.arange(rows) - rows // 2, np.arange(columns) - columns // 2)
-        return filters
-
-    def scan(self, image: np.ndarray, pose: np.ndarray, filters: dict[float, np.ndarray],
-             skip: np.ndarray | None = None) -> list[Peak]:
-        """Return each filter's best place in the tile around a pose, away from the pose `skip`."""
-        view = self._view(image, pose, np.ones((TILE, TILE), np.float32))
-        likelihoods = self._likelihoods(view)
+    def scan(self, frame: Frame, warp: np.ndarray, zooms: tuple[float, ...],
+             skip: np.ndarray | None = None) -> Peak:
+        """Return the best place at any zoom in the tile around a warp, away from `skip`."""
+        view = self._transformed(
+            sample_view(frame.image, warp, self._cells, TILE), np.ones((TILE, TILE), np.float32))
         left, top = (int(cells / 2) for cells in self._cells)
         allowed = np.zeros((TILE, TILE), np.uint8)
         allowed[top:-top, left:-left] = 1
@@ -126,37 +104,39 @@ class Detector:
             x, y = (round(TILE / 2 + offset) for offset in view.offset(skip))
             cv2.rectangle(allowed, (x - 2 * left, y - 2 * top), (x + 2 * left, y + 2 * top), 0, -1)
         peaks = []
-        for zoom, spectra in filters.items():
-            scores = (fft.irfft2(correlate(view.spectra, spectra))
-                      + COLOUR_WEIGHT * self._box_means(likelihoods, zoom))
+        for zoom in zooms:
+            scores = (fft.irfft2(correlate(view.spectra, self._tile_filter(zoom)))
+                      + self._colour_scores(view, zoom))
             _, score, _, (column, row) = cv2.minMaxLoc(scores, allowed)
             peaks.append(Peak(view.shifted(column - TILE / 2, row - TILE / 2, zoom), score))
-        return peaks
+        return max(peaks, key=lambda peak: peak.score)
 
-    def _view(self, image: np.ndarray, pose: np.ndarray, taper: np.ndarray) -> View:
-        side = len(taper)
-        region = pose * (1, 1, side / self._cells[0], side / self._cells[1], 1, 0)
-        # A slight tilt hardly changes the features, and an upright window is cheaper to sample.
-        region[ANGLE] -= min(max(region[ANGLE], -UPRIGHT), UPRIGHT)
-        planes = colour_window(image, region, (side * CELL, side * CELL))
-        half = halved(planes)
-        features = filter_features(orientation_cells(planes[None])[0], halved(half), taper)
-        return View(pose, pose_axes(region), fft.rfft2(features), colour_numbers(half))
+    def _tile_filter(self, zoom: float) -> np.ndarray:
+        """Return the filter resized for a target at this zoom."""
+        if zoom not in self._tile_filters:
+            weights = self._filter.weights
+            rows, columns = (2 * round(zoom * cells / 2) for cells in weights.shape[1:])
+            resized = cv2.resize(weights.transpose(1, 2, 0), (columns, rows)).transpose(2, 0, 1)
+            # Centred on the tile's corner, so that a response lies where its target does.
+            self._tile_filters[zoom] = padded_spectra(
+                resized * np.float32(weights[0].size / (rows * columns)), TILE,
+                np.arange(rows) - rows // 2, np.arange(columns) - columns // 2)
+        return self._tile_filters[zoom]
 
-    def _scores(self, view: View) -> tuple[np.ndarray, np.ndarray]:
-        """Return the spectrum of the filter's response, and the whole score at each shift."""
-        spectrum = self._filter.respond(view.spectra)
-        colour = self._box_means(self._likelihoods(view), 1.0).take(self._to_shifts)
-        return spectrum, fft.irfft2(spectrum) + COLOUR_WEIGHT * colour
+    def _transformed(self, view: View, taper: np.ndarray) -> View:
+        features = filter_features(view.orientations, halved(view.fine_planes), taper)
+        return view._replace(spectra=fft.rfft2(features),
+                             fine_likelihoods=self._foreground.likelihoods(view.fine_colours))
 
-    def _likelihoods(self, view: View) -> np.ndarray:
-        return halved(self._colours.likelihoods(view.colours)[None])[0]
-
-    def _box_means(self, cells: np.ndarray, zoom: float) -> np.ndarray:
-        """Return the mean over a box centred on each cell's top-left corner."""
+    def _colour_scores(self, view: View, zoom: float) -> np.ndarray:
+        """Return the weighted mean likelihood in a box centred on each cell's top-left corner."""
         width, height = (2 * round(zoom * side / 2) for side in self._cells)
-        return cv2.blur(cells, (width, height))
+        return self._tuning.colour_weight * cv2.blur(
+            halved(view.fine_likelihoods[None])[0], (width, height))
 
-    def _colour_box(self, view: View, pose: np.ndarray) -> tuple[float, ...]:
-        x, y = view.offset(pose)
-        return GRID + 2 * x, GRID + 2 * y, 2 * self._cells[0], 2 * self._cells[1]
+
+def _mask(view: View, x: float, y: float) -> np.ndarray:
+    """Return each cell's likelihood, centred x and y cells from the view's middle."""
+    middle = (GRID - 1) / 2
+    return cv2.getRectSubPix(
+        halved(view.fine_likelihoods[None])[0], (GRID, GRID), (middle + x, middle + y))

@@ -8,6 +8,8 @@ from sparse_tracker_ros.kernels.jit import kernel
 
 STRIPES = 3
 LEVELS = 8
+_NUMBER_LEVELS = 16
+COLOUR_NUMBERS = _NUMBER_LEVELS**3
 
 _FULL_RANGE = 4.0  # Standard deviations of brightness that the relative histogram spans.
 _SHADES = 4
@@ -31,6 +33,19 @@ def pool_codes(atoms: np.ndarray, weights: np.ndarray, blocks: np.ndarray,
         for slot in range(weights.shape[1]):
             if weights[patch, slot] > 0:
                 pooled[blocks[patch], atoms[patch, slot]] += weights[patch, slot] * scale
+
+
+@kernel
+def colour_numbers(planes: np.ndarray) -> np.ndarray:
+    """Return each pixel's bin among `COLOUR_NUMBERS`, for one or three planes in 0..1."""
+    channels, rows, columns = planes.shape
+    flat = planes.reshape(channels, rows * columns)
+    blue, green, red = flat[0], flat[channels // 2], flat[channels - 1]
+    numbers, top = np.empty(rows * columns, np.intp), np.float32(_NUMBER_LEVELS - 0.01)
+    for at in range(len(numbers)):
+        numbers[at] = ((np.int32(blue[at] * top) * _NUMBER_LEVELS + np.int32(green[at] * top))
+                       * _NUMBER_LEVELS + np.int32(red[at] * top))
+    return numbers.reshape(rows, columns)
 
 
 @kernel

@@ -117,6 +117,27 @@ def climb_peak(spectrum: np.ndarray, x: float, y: float) -> tuple[float, float]:
 
 
 @kernel
+def local_maxima(scores: np.ndarray, least_share: float) -> list[tuple[float, int, int]]:
+    """Return the score and the x and y shift of each peak that has this share of the highest.
+
+    The map wraps around. A peak is the highest within two cells.
+    """
+    side, top = len(scores), scores.max()
+    least, peaks = min(top * least_share, top), []
+    for row in range(side):
+        for column in range(side):
+            score = scores[row, column]
+            is_peak = score >= least
+            for near in range(25 if is_peak else 0):
+                other = scores[(row + near // 5 - 2) % side, (column + near % 5 - 2) % side]
+                is_peak &= other < score or other == score and near >= 12
+            if is_peak:
+                peaks.append((float(score), (column + side // 2) % side - side // 2,
+                              (row + side // 2) % side - side // 2))
+    return peaks or [(float(top), 0, 0)]
+
+
+@kernel
 def _parts(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Split into real and imaginary (channels, frequencies), on which loops vectorise."""
     flat = spectra.reshape(spectra.size)

@@ -1,6 +1,6 @@
 """Anti-aliased sampling of an image, at a cost that does not depend on its size.
 
-A pose is six floats: centre x, centre y, width, height, angle (radians, clockwise on screen) and
+A warp is six floats: centre x, centre y, width, height, angle (radians, clockwise on screen) and
 skew. Images are C-contiguous uint8, shaped (rows, columns, 1 or 3). Beyond the border, the border
 repeats.
 """
@@ -8,6 +8,7 @@ repeats.
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from sparse_tracker_ros.kernels.jit import kernel
@@ -31,67 +32,74 @@ class Region(NamedTuple):
     step_y: float
 
 
-def warp_windows(image: np.ndarray, poses: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Return the grey window of each of n poses, as float32 (n, rows, columns) in 0..1."""
-    return warp_region(grey_region(image, poses, shape), poses, shape)
+def warp_windows(image: np.ndarray, warps: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Return the grey window of each of n warps, as float32 (n, rows, columns) in 0..1."""
+    return warp_region(grey_region(image, warps, shape), warps, shape)
 
 
-def grey_region(image: np.ndarray, poses: np.ndarray, shape: tuple[int, int]) -> Region:
-    """Copy what the poses cover, blurred to the resolution of windows of this shape."""
-    left, top, step_x, step_y, blur_x, blur_y, rows, columns = _cover(poses, *shape, 0.5)
+def grey_region(image: np.ndarray, warps: np.ndarray, shape: tuple[int, int]) -> Region:
+    """Copy what the warps cover, blurred to the resolution of windows of this shape."""
+    left, top, step_x, step_y, blur_x, blur_y, rows, columns = _cover(warps, *shape, 0.5)
     planes = _resample(_read_only(image), left, top, step_x, step_y, blur_x, blur_y,
                        rows, columns, 1)
     return Region(planes, left, top, step_x, step_y)
 
 
-def warp_region(region: Region, poses: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Return the windows of poses that lie in a region; several calls can share one region."""
-    return _warp(*region, poses, *shape)[:, 0]
+def warp_region(region: Region, warps: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Return the windows of warps that lie in a region; several calls can share one region."""
+    return _warp(*region, warps, *shape)[:, 0]
 
 
-def colour_window(image: np.ndarray, pose: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Return the window of one pose with the image's channels, as (channels, rows, columns)."""
+def colour_window(image: np.ndarray, warp: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Return the window of one warp with the image's channels, as (channels, rows, columns)."""
     rows, columns = shape
-    step_x, step_y = pose[WIDTH] / columns, pose[HEIGHT] / rows
+    step_x, step_y = warp[WIDTH] / columns, warp[HEIGHT] / rows
     channels = image.shape[2]
-    if pose[ANGLE] == 0 and pose[SKEW] == 0:
-        return _resample(_read_only(image), pose[X] - pose[WIDTH] / 2, pose[Y] - pose[HEIGHT] / 2,
+    if warp[ANGLE] == 0 and warp[SKEW] == 0:
+        return _resample(_read_only(image), warp[X] - warp[WIDTH] / 2, warp[Y] - warp[HEIGHT] / 2,
                          step_x, step_y, step_x, step_y, rows, columns, channels)
-    cover = _cover(pose[None], rows, columns, 1.0)
+    cover = _cover(warp[None], rows, columns, 1.0)
     planes = _resample(_read_only(image), *cover, channels)
-    return _warp(planes, *cover[:4], pose[None], *shape)[0]
+    return _warp(planes, *cover[:4], warp[None], *shape)[0]
 
 
-def padded(poses: np.ndarray, factor: float) -> np.ndarray:
-    """Return a pose, or several, enlarged about the centre."""
-    return poses * (1, 1, factor, factor, 1, 1)
+def thumbnail(image: np.ndarray, step: float) -> np.ndarray:
+    """Return the image in uint8 grey, `step` times smaller."""
+    rows, columns = (max(int(side / step), 1) for side in image.shape[:2])
+    grey = _resample(_read_only(image), 0.0, 0.0, step, step, step, step, rows, columns, 1)[0]
+    return cv2.convertScaleAbs(grey, alpha=255)
+
+
+def padded(warps: np.ndarray, factor: float) -> np.ndarray:
+    """Return a warp, or several, enlarged about the centre."""
+    return warps * (1, 1, factor, factor, 1, 1)
 
 
 @kernel
-def pose_axes(pose: np.ndarray) -> tuple[float, float, float, float]:
+def warp_axes(warp: np.ndarray) -> tuple[float, float, float, float]:
     """Return the window's top edge (x, y) and left edge (x, y), as vectors in the image."""
-    cos, sin = math.cos(pose[ANGLE]), math.sin(pose[ANGLE])
-    return (cos * pose[WIDTH], sin * pose[WIDTH],
-            (cos * pose[SKEW] - sin) * pose[HEIGHT], (sin * pose[SKEW] + cos) * pose[HEIGHT])
+    cos, sin = math.cos(warp[ANGLE]), math.sin(warp[ANGLE])
+    return (cos * warp[WIDTH], sin * warp[WIDTH],
+            (cos * warp[SKEW] - sin) * warp[HEIGHT], (sin * warp[SKEW] + cos) * warp[HEIGHT])
 
 
 @kernel
-def moved_poses(pose: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """Return the pose after each of (n, 5) moves.
+def moved_warps(warp: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Return the warp after each of (n, 5) moves.
 
     A move is a shift across and a shift down, in the window's own widths and heights, the
     logarithms of a zoom and of a widening, and a turn.
     """
-    across_x, across_y, down_x, down_y = pose_axes(pose)
-    poses = np.empty((len(moves), 6))
+    across_x, across_y, down_x, down_y = warp_axes(warp)
+    warps = np.empty((len(moves), 6))
     for index in range(len(moves)):
-        move, moved = moves[index], poses[index]
-        moved[X] = pose[X] + move[0] * across_x + move[1] * down_x
-        moved[Y] = pose[Y] + move[0] * across_y + move[1] * down_y
-        moved[WIDTH] = pose[WIDTH] * math.exp(move[2] + move[3])
-        moved[HEIGHT] = pose[HEIGHT] * math.exp(move[2] - move[3])
-        moved[ANGLE], moved[SKEW] = pose[ANGLE] + move[4], pose[SKEW]
-    return poses
+        move, moved = moves[index], warps[index]
+        moved[X] = warp[X] + move[0] * across_x + move[1] * down_x
+        moved[Y] = warp[Y] + move[0] * across_y + move[1] * down_y
+        moved[WIDTH] = warp[WIDTH] * math.exp(move[2] + move[3])
+        moved[HEIGHT] = warp[HEIGHT] * math.exp(move[2] - move[3])
+        moved[ANGLE], moved[SKEW] = warp[ANGLE] + move[4], warp[SKEW]
+    return warps
 
 
 def _read_only(image: np.ndarray) -> np.ndarray:
@@ -102,7 +110,7 @@ def _read_only(image: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _cover(poses: np.ndarray, rows: int, columns: int,
+def _cover(warps: np.ndarray, rows: int, columns: int,
            fineness: float) -> tuple[float, float, float, float, float, float, int, int]:
     """Choose a region's origin, step, blur and size, so that it holds all the windows.
 
@@ -112,14 +120,14 @@ def _cover(poses: np.ndarray, rows: int, columns: int,
     left = top = math.inf
     right = bottom = -math.inf
     blur_x = blur_y = 0.0
-    for index in range(len(poses)):
-        pose = poses[index]
-        across_x, across_y, down_x, down_y = pose_axes(pose)
+    for index in range(len(warps)):
+        warp = warps[index]
+        across_x, across_y, down_x, down_y = warp_axes(warp)
         reach_x, reach_y = (abs(across_x) + abs(down_x)) / 2, (abs(across_y) + abs(down_y)) / 2
-        left, right = min(left, pose[X] - reach_x), max(right, pose[X] + reach_x)
-        top, bottom = min(top, pose[Y] - reach_y), max(bottom, pose[Y] + reach_y)
-        blur_x += math.hypot(across_x / columns, down_x / rows) / len(poses)
-        blur_y += math.hypot(across_y / columns, down_y / rows) / len(poses)
+        left, right = min(left, warp[X] - reach_x), max(right, warp[X] + reach_x)
+        top, bottom = min(top, warp[Y] - reach_y), max(bottom, warp[Y] + reach_y)
+        blur_x += math.hypot(across_x / columns, down_x / rows) / len(warps)
+        blur_y += math.hypot(across_y / columns, down_y / rows) / len(warps)
     step_x = max(1.0, np.floor(blur_x * fineness + 0.5), np.ceil((right - left) / MAX_REGION_SIDE))
     step_y = max(1.0, np.floor(blur_y * fineness + 0.5), np.ceil((bottom - top) / MAX_REGION_SIDE))
     left, top = np.floor(left) - step_x, np.floor(top) - step_y
@@ -193,10 +201,10 @@ def _resample(image: np.ndarray, left: float, top: float, step_x: float, step_y:
 
 @kernel
 def _warp(planes: np.ndarray, left: float, top: float, step_x: float, step_y: float,
-          poses: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    """Sample each pose's window bilinearly from a region, as (n, planes, rows, columns)."""
+          warps: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """Sample each warp's window bilinearly from a region, as (n, planes, rows, columns)."""
     depth, height, width = planes.shape
-    windows = np.empty((len(poses), depth, rows, columns), np.float32)
+    windows = np.empty((len(warps), depth, rows, columns), np.float32)
     zero, max_x, max_y = np.float32(0), np.float32(width - 1.001), np.float32(height - 1.001)
     one, below = np.uint32(1), np.uint32(width)
     count = rows * columns
@@ -208,10 +216,10 @@ def _warp(planes: np.ndarray, left: float, top: float, step_x: float, step_y: fl
             vs[row * columns + column] = (row + 0.5) / rows - 0.5
     starts = np.empty(count, np.uint32)
     parts_x, parts_y = np.empty(count, np.float32), np.empty(count, np.float32)
-    for index in range(len(poses)):
-        across_x, across_y, down_x, down_y = pose_axes(poses[index])
-        centre_x = np.float32((poses[index, X] - left) / step_x - 0.5)
-        centre_y = np.float32((poses[index, Y] - top) / step_y - 0.5)
+    for index in range(len(warps)):
+        across_x, across_y, down_x, down_y = warp_axes(warps[index])
+        centre_x = np.float32((warps[index, X] - left) / step_x - 0.5)
+        centre_y = np.float32((warps[index, Y] - top) / step_y - 0.5)
         ux, vx = np.float32(across_x / step_x), np.float32(down_x / step_x)
         uy, vy = np.float32(across_y / step_y), np.float32(down_y / step_y)
         for at in range(count):

@@ -1,1 +1,1 @@
-"""Ways to find a pose near a prediction."""
+"""Ways to find a warp near a prediction."""

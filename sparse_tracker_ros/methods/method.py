@@ -1,41 +1,33 @@
-"""What a tracking method must provide. `Tracker` adds validation, confidence and recovery."""
+"""What a tracking method must provide. A `Track` adds motion, confidence and re-detection."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 
-from sparse_tracker_ros.appearance.model import Recogniser, Sighting
-from sparse_tracker_ros.options import TrackerOptions
+from sparse_tracker_ros.appearance.model import AppearanceModel
+from sparse_tracker_ros.appearance.observation import Observation, Prediction
+from sparse_tracker_ros.frame import Frame
+from sparse_tracker_ros.options import RunOptions, TrackerOptions
+from sparse_tracker_ros.tuning import Tuning
 
 
 class Method(ABC):
-    """Follows one target from frame to frame. Images and poses are as in `kernels.warp`."""
+    """Finds one target near a prediction. Warps are as in `kernels.warp`."""
 
-    Options: ClassVar[type[TrackerOptions]]
+    Options: ClassVar[type[TrackerOptions]] = TrackerOptions
+    TUNING: ClassVar[Tuning] = Tuning()
 
     @abstractmethod
-    def __init__(self, options: Any, image: np.ndarray, pose: np.ndarray,
-                 rng: np.random.Generator, threads: int) -> None:
+    def __init__(self, frame: Frame, warp: np.ndarray, options: Any, tuning: Any,
+                 run: RunOptions) -> None:
         """Learn the target from its first frame."""
 
     @abstractmethod
-    def sight(self, recogniser: Recogniser, image: np.ndarray, pose: np.ndarray,
-              steps: float) -> Sighting:
-        """Return the best sighting near `pose`, which is `steps` (1 or more) frames old."""
+    def observe(self, frame: Frame, prediction: Prediction,
+                appearance: AppearanceModel) -> list[Observation]:
+        """Return one candidate or more, judged by `appearance`, and change nothing."""
 
     @abstractmethod
-    def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
-        """Adapt to the pose that was just sighted. Not called while the target is in doubt."""
-
-
-class PoseMethod(Method):
-    """A method that finds the pose with models of its own, and leaves judging it to others."""
-
-    @abstractmethod
-    def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
-        """Return the best pose near `pose`, and learn nothing."""
-
-    def sight(self, recogniser: Recogniser, image: np.ndarray, pose: np.ndarray,
-              steps: float) -> Sighting:
-        return recogniser.judge(image, self.locate(image, pose, steps))
+    def learn(self, frame: Frame, observation: Observation) -> None:
+        """Adapt to the candidate that was taken. Not called while the target is in doubt."""

@@ -27,4 +27,4 @@ def create_tracker(name: str = DEFAULT_TRACKER, *, seed: int = 0, threads: int =
     for given in options:
         if given not in known:
             raise ValueError(f'{name} has no option {given!r}: it has {", ".join(known)}')
-    return Tracker(method, method.Options(**options), RunOptions(seed, threads))
+    return Tracker(method, method.Options(**options), RunOptions(seed, threads), method.TUNING)

@@ -4,42 +4,55 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparse_tracker_ros.appearance.model import CYCLE, Recogniser
-from sparse_tracker_ros.appearance.poses import pose_overlap
+from sparse_tracker_ros.appearance.model import AppearanceModel
+from sparse_tracker_ros.appearance.observation import Observation
+from sparse_tracker_ros.appearance.warps import warp_overlap
+from sparse_tracker_ros.frame import Frame, Ticker
 from sparse_tracker_ros.tracking.sweep import sweep
+from sparse_tracker_ros.tuning import Tuning
 
-# Scans fall on the frames on which the recogniser has least to learn.
-EARLY_FRAMES, EARLY_PERIOD, PERIOD = 21, CYCLE, 8 * CYCLE
+NO_DISTRACTOR = -5.0
 TILES_A_SWEEP = 16  # Then the sweep starts again, from wherever the target has got to.
-FADE = 0.03  # Log odds a tile.
 APART = 0.05
 
 
-class Rivals:
-    """Scans a tile now and then while the target is in sight, when anything else is not it.
+class Distractors:
+    """Judges the neighbours often, and the rest of the image now and then.
 
-    Attributes:
-        odds: The best log odds that something else has had, slowly fading.
+    While the target is in sight, anything else is known not to be it.
     """
 
-    def __init__(self, recogniser: Recogniser) -> None:
-        self.odds = -5.0
-        self._recogniser = recogniser
+    def __init__(self, appearance: AppearanceModel, tuning: Tuning) -> None:
+        self._appearance, self._tuning = appearance, tuning
+        self._odds = NO_DISTRACTOR
         self._tiles: Iterator[np.ndarray] = iter(())
-        self._frames = self._scans = 0
+        self._neighbour_turns = Ticker(tuning.neighbour_period, tuning.neighbour_period / 4)
+        self._tile_turns = [Ticker(period) for period in tuning.distractor_periods]
+        self._age, self._scans = 0.0, 0
 
-    def watch(self, image: np.ndarray, pose: np.ndarray) -> None:
-        """Count a frame with the target at `pose`, and scan if it is time."""
-        self._frames += 1
-        if self._frames % (PERIOD if self._frames > EARLY_FRAMES else EARLY_PERIOD):
-            return
-        detector = self._recogniser.detector
-        if self._scans % TILES_A_SWEEP == 0:
-            self._tiles = sweep(pose, detector.tile_reach(pose), image, (1.0,))
-        self._scans += 1
-        tile = np.array([*next(self._tiles)[:2], *pose[2:4], 0.0, 0.0])
-        peak, = detector.scan(image, tile, detector.tile_filters((1.0,)), skip=pose)
-        sighting = self._recogniser.inspect(image, peak, absence=1.0)
-        self.odds -= FADE
-        if pose_overlap(sighting.pose, pose) < APART:
-            self.odds = max(self.odds, sighting.odds)
+    @property
+    def odds(self) -> float:
+        """The best log odds that something else has had, slowly fading."""
+        return self._odds
+
+    def note(self, odds: float) -> None:
+        """Count something that cannot be the target."""
+        self._odds = max(self._odds, odds)
+
+    def watch(self, frame: Frame, target: Observation) -> None:
+        """Count a frame with the target clearly in sight, and look around if it is time."""
+        tuning, seconds, warp = self._tuning, frame.evidence_seconds, target.warp
+        self._age += seconds
+        self._odds = max(self._odds - tuning.distractor_fade * seconds, NO_DISTRACTOR)
+        others = []
+        if self._neighbour_turns.advance(seconds):
+            others.append(self._appearance.neighbour(frame, target))
+        for _ in range(self._tile_turns[self._age > tuning.early_seconds].advance(seconds)):
+            if self._scans % TILES_A_SWEEP == 0:
+                self._tiles = sweep(warp, self._appearance.tile_reach(warp), frame.size, (1.0,))
+            self._scans += 1
+            tile = np.array([*next(self._tiles)[:2], *warp[2:4], 0.0, 0.0])
+            others.append(self._appearance.scan(frame, tile, (1.0,), absence=1.0, skip=warp))
+        for other in others:
+            if other.odds > self._odds and warp_overlap(other.warp, warp) < APART:
+                self.note(other.odds)

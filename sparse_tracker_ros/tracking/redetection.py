@@ -1,92 +1,98 @@
-"""The search for a lost target: one tile of the image a frame, and one lead to follow."""
+"""The search for a lost target: its predicted place, one lead, and the image's tiles in turn."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from sparse_tracker_ros.appearance.model import SEARCH_BOLDNESS, Recogniser, Sighting
-from sparse_tracker_ros.appearance.poses import pose_overlap, size_of
+from sparse_tracker_ros.appearance.model import AppearanceModel
+from sparse_tracker_ros.appearance.observation import Observation, Prediction
+from sparse_tracker_ros.appearance.warps import size_of, warp_overlap
+from sparse_tracker_ros.frame import Frame, Ticker
+from sparse_tracker_ros.tracking.acceptance import Acceptance, Verdict
 from sparse_tracker_ros.tracking.sweep import sweep
+from sparse_tracker_ros.tuning import Tuning
 
 TILE_ZOOMS = (0.72, 0.85, 1.0, 1.18, 1.39)  # The sizes that one scan tries.
 SWEEP_ZOOMS = (1.0, 1.0, 1.0, 2.0, 1.0, 0.5)  # The size that each sweep of the image is for.
-ABSENCE_FRAMES = 8.0
-
-# The log odds that a candidate needs: the first just where and when the target went, rising to
-# the second over this many frames or target sizes. A change of size costs extra until it has had
-# time to happen.
-NEAR_ODDS, FAR_ODDS = -1.0, 0.5
-DOUBT_FRAMES, DOUBT_SIZES = 40.0, 2.0
-RESIZE_COST, RESIZE_A_FRAME = 8.0, 0.01
-# What a lead must gather above that, over one frame or several.
-PROOF = 6.0
-
-LEAD_ODDS = -2.0
 MAX_RESIZE = 3.0
 SAME_PLACE = 0.2
+LEAD_SPREAD = 0.15
 
 
-class Finding(NamedTuple):
-    """A frame's best candidate, its log odds above what it needs, and whether that is enough."""
+class Redetection:
+    """Looks for a lost target, in the three steps of a `Track`, and learns nothing.
 
-    sighting: Sighting
-    margin: float
-    is_target: bool = False
-
-
-class Search:
-    """Looks for a target that was last seen at `home`, and learns nothing.
-
-    Attributes:
-        guess: Where the target most likely is, at the size that it had.
+    The lead is the best candidate so far. It is the target once its margin has added up to proof.
     """
 
-    def __init__(self, recogniser: Recogniser, image: np.ndarray, home: np.ndarray,
-                 rival_odds: float) -> None:
-        self.guess = self._lead = self._home = home
-        self._recogniser = recogniser
-        self._far_odds = max(FAR_ODDS, rival_odds)
-        self._filters = recogniser.detector.tile_filters(TILE_ZOOMS)
-        self._tiles = sweep(home, recogniser.detector.tile_reach(home), image, SWEEP_ZOOMS)
-        self._frames, self._proof = 1.0, 0.0
+    def __init__(self, frame: Frame, prediction: Prediction, lead: np.ndarray | None,
+                 appearance: AppearanceModel, acceptance: Acceptance, tuning: Tuning) -> None:
+        self._appearance, self._acceptance, self._tuning = appearance, acceptance, tuning
+        self._prediction, self._lead, self._is_unbroken = prediction, lead, lead is not None
+        self._turns = Ticker(tuning.tile_period)
+        self._seconds, self._proof = frame.dt, 0.0
+        self._start_sweep(frame)
 
-    def step(self, image: np.ndarray, steps: float) -> Finding:
-        """Follow the lead, and unless that proves to be the target, scan the next tile."""
-        recogniser = self._recogniser
-        self._frames += steps
-        recogniser.absence = min(max(self._frames / ABSENCE_FRAMES, recogniser.absence), 1.0)
-        followed = self._weigh(recogniser.find(image, self._lead, steps, 1, SEARCH_BOLDNESS))
-        self._keep_proof_for(self._lead, followed)
-        self._proof = max(self._proof + followed.margin, 0.0)
-        if followed.margin > 0 and self._proof > PROOF * recogniser.absence:
-            return followed._replace(is_target=True)
+    @property
+    def guess(self) -> np.ndarray:
+        """Where the target most likely is, at the size that it had."""
+        home = self._prediction.warp
+        return home if self._lead is None else np.array([*self._lead[:2], *home[2:]])
 
-        best = max(followed, self._scan(image), key=lambda finding: finding.margin)
-        self._keep_proof_for(followed.sighting.pose, best)
-        pose = best.sighting.pose
-        if best.sighting.odds > LEAD_ODDS and self._resize(pose) < math.log(MAX_RESIZE):
-            self._lead, self.guess = pose, np.array([*pose[:2], *self._home[2:]])
-        else:
-            self._lead = self._home
-        return best
+    @property
+    def is_proven(self) -> bool:
+        return self._proof > self._tuning.proof * self._prediction.absence
 
-    def _scan(self, image: np.ndarray) -> Finding:
-        peaks = self._recogniser.detector.scan(image, next(self._tiles), self._filters)
-        top = max(peaks, key=lambda peak: peak.score)
-        return self._weigh(self._recogniser.inspect(image, top, self._recogniser.absence))
+    def predict(self, frame: Frame, prediction: Prediction) -> None:
+        self._prediction = prediction
+        self._seconds += frame.dt
+        if frame.is_resized:
+            self._lead, self._is_unbroken = None, False
+            self._start_sweep(frame)
+        elif self._lead is not None:
+            self._lead = np.array([*frame.camera_motion @ (*self._lead[:2], 1), *self._lead[2:]])
+        self._due = [next(self._tiles) for _ in range(self._turns.advance(frame.evidence_seconds))]
 
-    def _weigh(self, sighting: Sighting) -> Finding:
-        distance = math.dist(sighting.pose[:2], self._home[:2]) / size_of(self._home)
-        doubt = min(self._frames / DOUBT_FRAMES + distance / DOUBT_SIZES, 1.0)
-        resize = max(self._resize(sighting.pose) - RESIZE_A_FRAME * self._frames, 0.0)
-        needed = NEAR_ODDS + doubt * (self._far_odds - NEAR_ODDS) + RESIZE_COST * resize
-        return Finding(sighting, sighting.odds - needed)
+    def observe(self, frame: Frame) -> list[Observation]:
+        """Return the best near the lead, near the prediction, and in each tile that is due."""
+        home, lead, tuning = self._prediction, self._lead, self._tuning
+        places = [] if lead is None else [home._replace(
+            warp=lead, centre=(lead[0], lead[1]), spread=LEAD_SPREAD, is_outside=False)]
+        # The lead may be whoever hid the target, which will come out where it was heading.
+        if lead is None or (home.trust(home.warp, tuning) > 0.5
+                            and warp_overlap(lead, home.warp) < SAME_PLACE):
+            places.append(home)
+        find, scan = self._appearance.find, self._appearance.scan
+        return [*(find(frame, place, 1, tuning.search_slack)[0] for place in places),
+                *(scan(frame, tile, TILE_ZOOMS, home.absence) for tile in self._due)]
 
-    def _resize(self, pose: np.ndarray) -> float:
-        return abs(math.log(size_of(pose) / size_of(self._home)))
+    def out_of_reach(self, candidates: list[Observation]) -> list[Observation]:
+        """Return the candidates at places that a walker cannot have got to yet."""
+        tuning, home = self._tuning, self._prediction
+        if self._seconds >= tuning.reach_seconds:
+            return []
+        reach = tuning.reach[0] + tuning.reach[1] * home.spread
+        return [candidate for candidate in candidates if home.distance(candidate.warp) > reach
+                and not (self._is_unbroken and self._is_lead(candidate))]
 
-    def _keep_proof_for(self, pose: np.ndarray, finding: Finding) -> None:
-        """Proof belongs to one object, so it starts again when the lead jumps from `pose`."""
-        if pose_overlap(pose, finding.sighting.pose) < SAME_PLACE:
-            self._proof = 0.0
+    def weigh(self, candidate: Observation) -> Verdict:
+        return self._acceptance.to_take_back(
+            candidate, self._seconds, self._is_unbroken and self._is_lead(candidate))
+
+    def commit(self, frame: Frame, best: Observation | None, margin: float) -> None:
+        """Make the frame's best candidate the lead, if it is good enough."""
+        if best is None or margin <= self._tuning.lead_margin or abs(math.log(
+                size_of(best.warp) / size_of(self._prediction.warp))) > math.log(MAX_RESIZE):
+            self._lead, self._proof, self._is_unbroken = None, 0.0, False
+            return
+        if not self._is_lead(best):  # Proof belongs to one object.
+            self._proof, self._is_unbroken = 0.0, False
+        self._lead = best.warp
+        self._proof = max(self._proof + margin * frame.evidence_seconds, 0.0)
+
+    def _is_lead(self, candidate: Observation) -> bool:
+        return self._lead is not None and warp_overlap(self._lead, candidate.warp) >= SAME_PLACE
+
+    def _start_sweep(self, frame: Frame) -> None:
+        home = self._prediction.warp
+        self._tiles = sweep(home, self._appearance.tile_reach(home), frame.size, SWEEP_ZOOMS)

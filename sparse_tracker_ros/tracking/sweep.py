@@ -11,15 +11,13 @@ from sparse_tracker_ros.kernels.warp import padded
 HOME_PERIOD = 3
 
 
-def sweep(home: np.ndarray, reach: np.ndarray, image: np.ndarray,
+def sweep(home: np.ndarray, reach: np.ndarray, extents: tuple[int, int],
           zooms: Sequence[float]) -> Iterator[np.ndarray]:
-    """Yield, for ever, the poses of tiles that cover the image at each zoom in turn.
+    """Yield, for ever, the warps of tiles that cover the image at each zoom in turn.
 
     A tile covers `reach` pixels at a zoom of 1. Those near `home` come first, and in a long sweep
     its own comes round again often, since a target mostly returns where it left.
     """
-    extents = image.shape[1::-1]
-
     def tiles() -> Iterator[np.ndarray]:
         for zoom in cycle(zooms):
             counts = [math.ceil(extent / (span * zoom)) for extent, span in zip(extents, reach)]

@@ -1,103 +1,134 @@
-"""Lost and found: decides, for any method, when to trust it, to learn, and to search."""
+"""One target, from frame to frame: in sight, or lost and searched for."""
 
+from collections.abc import Callable
 import math
 
 import numpy as np
 
-from sparse_tracker_ros.appearance.model import Recogniser, Sighting
-from sparse_tracker_ros.appearance.poses import box_of, confined, corners_of, pose_overlap
+from sparse_tracker_ros.appearance.model import AppearanceModel
+from sparse_tracker_ros.appearance.observation import Observation
+from sparse_tracker_ros.appearance.warps import box_of, corners_of
+from sparse_tracker_ros.frame import Frame
 from sparse_tracker_ros.methods.method import Method
-from sparse_tracker_ros.result import Result, State
-from sparse_tracker_ros.tracking.distractors import Rivals
-from sparse_tracker_ros.tracking.redetection import Search
+from sparse_tracker_ros.result import Result, Search, State
+from sparse_tracker_ros.tracking.acceptance import REFUSED, Acceptance, Verdict
+from sparse_tracker_ros.tracking.distractors import Distractors
+from sparse_tracker_ros.tracking.motion import MotionModel
+from sparse_tracker_ros.tracking.redetection import Redetection
+from sparse_tracker_ros.tuning import Tuning
 
-# All in log odds.
-LOST_BELOW = -2.0
-LEARN_ABOVE = -1.0
-# Nor is anything learnt this far below the usual, or an occluder that slides in would be.
-LEARN_WITHIN = 6.0
-RIVAL_MARGIN = 0.8
-LOOK_ALIKE = 1.5
-
-USUAL_RATE = 0.05
-PROBATION_FRAMES = 10.0
-# Between these overlaps with the last box, a move turns from a step into a jump.
-STEP_OVERLAP, JUMP_OVERLAP = 0.75, 0.42
 MARGIN_SCALE, FIRST_ODDS_SCALE = 2.0, 1.5
+ON_COURSE = 0.2  # The trust above which a target that is found again keeps its velocity.
 
 
-class Target:
-    """One target, from the frame on which it was chosen."""
+class Track:
+    """Call `predict`, `observe` and `commit` on each frame, in that order.
 
-    def __init__(self, method: Method, image: np.ndarray, pose: np.ndarray, recover: bool) -> None:
-        self._method, self._recover = method, recover
-        self._recogniser = Recogniser(image, pose)
-        self._rivals = Rivals(self._recogniser)
-        self._search: Search | None = None
-        self._pose, self._extents = pose, image.shape[1::-1]
-        self._usual_odds, self._frames = 0.0, 0
+    Between the last two, a caller may strike out candidates.
+    """
 
-    def update(self, image: np.ndarray, steps: float) -> Result:
-        if image.shape[1::-1] != self._extents:
-            self._follow_resolution(image)
-        if self._search is None:
-            return self._track(image, steps)
-        finding = self._search.step(image, steps)
-        if not finding.is_target:
-            return _result(self._search.guess, min(finding.margin, 0.0), finding.sighting)
-        self._pose, self._search = finding.sighting.pose, None
-        return _result(self._pose, finding.margin, finding.sighting)
+    def __init__(self, method: Method, appearance: AppearanceModel, motion: MotionModel,
+                 tuning: Tuning, recover: bool) -> None:
+        self._method, self._appearance, self._motion = method, appearance, motion
+        self._tuning, self._recover = tuning, recover
+        self._acceptance = Acceptance(tuning)
+        self._distractors = Distractors(appearance, tuning)
+        self._redetection: Redetection | None = None
+        self._absence = 0.0
 
-    def _track(self, image: np.ndarray, steps: float) -> Result:
-        recogniser = self._recogniser
-        sighting = self._method.sight(recogniser, image, self._pose, steps)
-        recogniser.absence = max(recogniser.absence - 1 / PROBATION_FRAMES, 0.0)
-        margin = sighting.odds - self._needed(sighting)
-        if margin <= 0 and self._recover:
-            self._start_search(image)
-            return _result(self._pose, margin, sighting)
+    def predict(self, frame: Frame) -> None:
+        """Move on to the frame's time."""
+        self._appearance.advance(frame)
+        if self._redetection:
+            self._count_absence(frame)
+        self._prediction = self._motion.predict(frame)._replace(absence=self._absence)
+        self._acceptance.prepare(frame, self._prediction, self._distractors.odds)
+        if self._redetection:
+            self._redetection.predict(frame, self._prediction)
 
-        self._pose = sighting.pose
-        self._frames += 1
-        self._usual_odds += max(USUAL_RATE, 1 / (self._frames + 3)) * (
-            sighting.odds - self._usual_odds)
-        is_clear = sighting.odds > max(LEARN_ABOVE, self._usual_odds - LEARN_WITHIN)
+    def observe(self, frame: Frame) -> list[Observation]:
+        """Return the frame's candidates, and change nothing."""
+        if self._redetection:
+            return self._redetection.observe(frame)
+        return self._method.observe(frame, self._prediction, self._appearance)
+
+    def commit(self, frame: Frame, candidates: list[Observation]) -> Result:
+        """Take the best candidate if it is good enough, and learn from it if it is clear."""
+        if self._redetection:
+            return self._search(frame, candidates, self._redetection)
+        self._absence = max(
+            self._absence - frame.evidence_seconds / self._tuning.probation_seconds, 0.0)
+        best, verdict = _best(candidates, self._acceptance.to_keep)
+        if best is not None and verdict.margin > 0:
+            return self._seen(self._follow(frame, best), verdict.margin)
+        if not self._recover:
+            guess = self._follow(frame, best).warp if best else self._prediction.warp
+            return self._lost(guess, best, verdict)
+        lead = best.warp if best and verdict.margin > self._tuning.lead_margin else None
+        self._redetection = Redetection(
+            frame, self._prediction, lead, self._appearance, self._acceptance, self._tuning)
+        self._count_absence(frame)
+        return self._lost(self._prediction.warp, best, verdict)
+
+    def _follow(self, frame: Frame, target: Observation) -> Observation:
+        acceptance = self._acceptance
+        clarity, may_learn = acceptance.clarity(target.odds), acceptance.may_learn(target.odds)
+        acceptance.record(target.odds, frame.evidence_seconds)
+        target = self._appearance.follow_outline(frame, target)
+        self._motion.correct(target.warp, clarity)
         # The method goes first, so that any training that it hands to a thread runs beside ours.
-        if is_clear or not self._recover:
-            self._method.learn(image, self._pose)
-        if is_clear:
-            recogniser.learn(image, sighting)
+        if may_learn or not self._recover:
+            self._method.learn(frame, target)
+        if may_learn:
+            self._appearance.learn(frame, target)
             if self._recover:
-                self._rivals.watch(image, self._pose)
-        return _result(self._pose, margin, sighting)
+                self._distractors.watch(frame, target)
+        return target
 
-    def _needed(self, sighting: Sighting) -> float:
-        """Among look-alikes, a jump must beat them all: it may have landed on one."""
-        if self._rivals.odds < LOOK_ALIKE:
-            return LOST_BELOW
-        return float(np.interp(pose_overlap(sighting.pose, self._pose),
-                               (JUMP_OVERLAP, STEP_OVERLAP),
-                               (self._rivals.odds + RIVAL_MARGIN, LOST_BELOW)))
+    def _search(self, frame: Frame, candidates: list[Observation],
+                redetection: Redetection) -> Result:
+        if self._acceptance.crowding > 0.5:
+            for other in redetection.out_of_reach(candidates):
+                # Below the usual odds, so that a target that really did leap can still be taken.
+                self._distractors.note(min(other.odds, self._acceptance.usual_odds - 1))
+            self._acceptance.prepare(frame, self._prediction, self._distractors.odds)
+        best, verdict = _best(candidates, redetection.weigh)
+        redetection.commit(frame, best, verdict.margin)
+        if best is None or verdict.margin <= 0:
+            return self._lost(redetection.guess, best, verdict)
+        if not redetection.is_proven:
+            return self._lost(redetection.guess, best, Verdict(0.0, 'not yet confirmed'))
+        self._redetection = None
+        if self._prediction.trust(best.warp, self._tuning) > ON_COURSE:
+            self._motion.correct(best.warp, 1.0)
+        else:
+            self._motion.restart(best.warp)
+        return self._seen(best, verdict.margin)
 
-    def _start_search(self, image: np.ndarray) -> None:
-        self._search = Search(
-            self._recogniser, image, self._pose, self._rivals.odds + RIVAL_MARGIN)
+    def _count_absence(self, frame: Frame) -> None:
+        self._absence = min(self._absence + frame.dt / self._tuning.absence_seconds, 1.0)
 
-    def _follow_resolution(self, image: np.ndarray) -> None:
-        scale = np.divide(image.shape[1::-1], self._extents)
-        self._pose = confined(self._pose * (*scale, *scale, 1, 1), image)
-        self._extents = image.shape[1::-1]
-        if self._search:
-            self._start_search(image)
-
-
-def _result(pose: np.ndarray, margin: float, sighting: Sighting) -> Result:
-    """Report a pose whose log odds are `margin` above what tracking needs."""
-    state = State.TRACKING if margin > 0 else State.LOST
-    if margin > 0:
+    def _seen(self, target: Observation, margin: float) -> Result:
         # The adaptive models cannot see their own drift, so only the first frame makes us sure.
-        margin *= _chance(sighting.first_odds / FIRST_ODDS_SCALE)
-    return Result(box_of(pose), corners_of(pose), _chance(margin / MARGIN_SCALE), state)
+        margin *= _chance(target.first_odds / FIRST_ODDS_SCALE)
+        return self._result(target.warp, margin, State.TRACKING)
+
+    def _lost(self, guess: np.ndarray, best: Observation | None, verdict: Verdict) -> Result:
+        predicted = np.array([*self._prediction.centre, *self._prediction.warp[2:]])
+        return self._result(guess, verdict.margin, State.LOST, Search(
+            box_of(predicted), box_of(best.warp) if best else None, verdict.reason))
+
+    def _result(self, warp: np.ndarray, margin: float, state: State,
+                search: Search | None = None) -> Result:
+        warp = self._appearance.outline(warp)
+        return Result(box_of(warp), corners_of(warp), _chance(margin / MARGIN_SCALE), state,
+                      self._motion.velocity, search)
+
+
+def _best(candidates: list[Observation],
+          weigh: Callable[[Observation], Verdict]) -> tuple[Observation | None, Verdict]:
+    return max(((candidate, weigh(candidate)) for candidate in candidates),
+               key=lambda pair: pair[1].margin, default=(None, Verdict(REFUSED, 'no candidate')))
 
 
 def _chance(odds: float) -> float:

@@ -1,4 +1,4 @@
-"""The public tracker: checks its input, and runs one method on each frame."""
+"""The public tracker: checks its input, and takes one track through each frame."""
 
 from collections.abc import Iterable
 import math
@@ -6,68 +6,62 @@ from numbers import Real
 
 import numpy as np
 
-from sparse_tracker_ros.appearance.poses import pose_of
-from sparse_tracker_ros.geometry import MAX_IMAGE_SIDE, checked_box
+from sparse_tracker_ros.appearance.model import AppearanceModel
+from sparse_tracker_ros.appearance.warps import box_of, warp_of
+from sparse_tracker_ros.frame import DEFAULT_DT, checked_image
+from sparse_tracker_ros.geometry import checked_box
 from sparse_tracker_ros.methods.method import Method
 from sparse_tracker_ros.options import RunOptions, TrackerOptions
-from sparse_tracker_ros.result import Result
-from sparse_tracker_ros.tracking.track import Target
-
-NOMINAL_RATE = 30.0
-MAX_STEPS = 8.0
+from sparse_tracker_ros.result import Result, State
+from sparse_tracker_ros.tracking.camera import Camera
+from sparse_tracker_ros.tracking.motion import MotionModel
+from sparse_tracker_ros.tracking.track import Track
+from sparse_tracker_ros.tuning import Tuning
 
 
 class Tracker:
     """Tracks one target. Build it with `create_tracker`."""
 
-    def __init__(self, method: type[Method], options: TrackerOptions, run: RunOptions) -> None:
+    def __init__(self, method: type[Method], options: TrackerOptions, run: RunOptions,
+                 tuning: Tuning) -> None:
         self.options = options
-        self._method = method
-        self._run = run
-        self._target: Target | None = None
+        self._method, self._run, self._tuning = method, run, tuning
+        self._track: Track | None = None
 
     def init(self, image: np.ndarray, box: Iterable[float]) -> None:
         """Start on the target in `box`. A refused call leaves the current target alone."""
-        image = _checked_image(image)
-        pose = pose_of(checked_box(box, image.shape[1], image.shape[0]))
-        rng = np.random.default_rng(self._run.seed)
-        method = self._method(self.options, image, pose, rng, self._run.threads)
-        self._target = Target(method, image, pose, self.options.recover)
+        image = checked_image(image)
+        warp = warp_of(checked_box(box, image.shape[1], image.shape[0]))
+        camera, tuning = Camera(self._tuning.camera_motion), self._tuning
+        frame = camera.frame(image, 0.0)
+        self._track = Track(
+            self._method(frame, warp, self.options, tuning, self._run),
+            AppearanceModel(frame, warp, tuning), MotionModel(warp, tuning), tuning,
+            self.options.recover)
+        self._camera, self._in_sight = camera, [box_of(warp)]
 
     def update(self, image: np.ndarray, dt: float | None = None) -> Result:
         """Find the target in the next frame, which comes `dt` seconds after the last one."""
-        if self._target is None:
+        if self._track is None:
             raise ValueError('there is no target yet: call init(image, box) before update')
-        return self._target.update(_checked_image(image), _steps(dt))
+        frame = self._camera.frame(checked_image(image), _checked_dt(dt), self._in_sight)
+        self._track.predict(frame)
+        result = self._track.commit(frame, self._track.observe(frame))
+        self._in_sight = [result.box] if result.state == State.TRACKING else []
+        return result
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no later call stalls."""
-        scratch = Tracker(self._method, self.options, self._run)
+        scratch = Tracker(self._method, self.options, self._run, self._tuning)
         scene = np.random.default_rng(0).integers(0, 256, (96, 96, 3), dtype=np.uint8)
         scratch.init(scene, (32, 32, 32, 32))
         for image in [scene] * 6 + [np.zeros_like(scene)] * 4 + [scene] * 2:
             scratch.update(image)
 
 
-def _checked_image(image: np.ndarray) -> np.ndarray:
-    """Return the image as the kernels take it: contiguous, with 1 or 3 channels."""
-    if not isinstance(image, np.ndarray):
-        raise ValueError(f'the image must be a NumPy array, not {type(image).__name__}')
-    if image.dtype != np.uint8:
-        raise ValueError(f'the image must be uint8, not {image.dtype}: scale it to 0..255')
-    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)):
-        raise ValueError(f'the image must be grey, BGR or BGRA, not shaped {image.shape}')
-    rows, columns = image.shape[:2]
-    if not (1 <= rows <= MAX_IMAGE_SIDE and 1 <= columns <= MAX_IMAGE_SIDE):
-        raise ValueError(
-            f'the image must be 1 to {MAX_IMAGE_SIDE} pixels a side, not {columns}x{rows}')
-    return np.ascontiguousarray(np.atleast_3d(image)[:, :, :3])
-
-
-def _steps(dt: float | None) -> float:
-    """Return how many nominal frames `dt` spans, within what a local search can cover."""
+def _checked_dt(dt: float | None) -> float:
     if dt is None:
-        return 1.0
+        return DEFAULT_DT
     if not isinstance(dt, Real) or not 0 <= dt < math.inf:
         raise ValueError(f'dt must be a finite number of seconds, 0 or more, not {dt!r}')
-    return max(float(min(dt, MAX_STEPS / NOMINAL_RATE)) * NOMINAL_RATE, 1.0)
+    return float(dt)

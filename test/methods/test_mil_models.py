@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from sparse_tracker_ros.appearance.poses import pose_of
+from sparse_tracker_ros.appearance.warps import warp_of
 from sparse_tracker_ros.kernels.warp import warp_windows
 from sparse_tracker_ros.media.synthetic import SyntheticClip
 from sparse_tracker_ros.methods.mil import bags as mil_bags
@@ -45,15 +45,15 @@ def test_bag_and_support_scores_follow_equations_8_to_11():
 
 def test_one_window_of_the_target_makes_a_bag_positive():
     clip = SyntheticClip()
-    positive, negative = mil_bags.draw_bags(clip.frame(0), pose_of(clip.box(0)),
+    positive, negative = mil_bags.draw_bags(clip.frame(0), warp_of(clip.box(0)),
                                             np.random.default_rng(0), 6, 72)
     classifier = Training(Workers(1), train(positive[0, :1], positive, negative)).model
     assert 0 < len(classifier.weights) < len(positive) + len(negative)
     assert all(classifier.bag_score(classifier.similarities(bag)) > 0 for bag in positive)
     assert all(classifier.bag_score(classifier.similarities(bag)) < 0 for bag in negative)
 
-    poses = shifted(pose_of(clip.box(2)), np.array([(30, 0), (0, 0), (0, -30), (150, 100)]))
-    similarities = classifier.similarities(warp_windows(clip.frame(2), poses, WINDOW))
+    warps = shifted(warp_of(clip.box(2)), np.array([(30, 0), (0, 0), (0, -30), (150, 100)]))
+    similarities = classifier.similarities(warp_windows(clip.frame(2), warps, WINDOW))
     assert classifier.lone_scores(similarities).argmax() == 1
     assert classifier.support_scores(similarities).argmax() == 1
 
@@ -61,12 +61,12 @@ def test_one_window_of_the_target_makes_a_bag_positive():
 def test_memory_is_bounded_and_keeps_the_first_the_latest_and_the_unusual():
     rng = np.random.default_rng(0)
     first, unusual, usual = rng.random((3, 1, 3, *WINDOW), np.float32)
-    negative = np.zeros((mil_bags.NEGATIVES_A_LESSON, 2, *WINDOW), np.float32)
+    negative = np.zeros((mil_bags.NEGATIVES_AN_UPDATE, 2, *WINDOW), np.float32)
     memory = mil_bags.BagMemory(first, negative)
     memory.add(unusual, negative)
     for _ in range(3 * mil_bags.REMEMBERED_POSITIVES):
         latest = usual + rng.random(usual.shape, np.float32) / 10
         memory.add(latest, negative)
     assert len(memory.positive) == mil_bags.REMEMBERED_POSITIVES
-    assert len(memory.negative) == len(negative) * mil_bags.REMEMBERED_LESSONS
+    assert len(memory.negative) == len(negative) * mil_bags.REMEMBERED_UPDATES
     np.testing.assert_array_equal(memory.positive[[0, 1, -1]], np.r_[first, unusual, latest])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sparse_tracker_ros.appearance.local_histograms import HistogramSettings, LocalHistograms
-from sparse_tracker_ros.appearance.poses import pose_of
+from sparse_tracker_ros.appearance.warps import warp_of
 from sparse_tracker_ros.kernels.patches import unit_rows
 from sparse_tracker_ros.kernels.warp import warp_windows
 from sparse_tracker_ros.media.synthetic import SyntheticClip
@@ -14,8 +14,8 @@ from sparse_tracker_ros.methods.threads import Training, Workers
 @pytest.fixture(scope='module')
 def windows_at():
     clip = SyntheticClip()
-    image, pose = clip.frame(0), pose_of(clip.box(0))
-    return lambda offsets: warp_windows(image, shifted(pose, np.array(offsets)), (32, 32))
+    image, warp = clip.frame(0), warp_of(clip.box(0))
+    return lambda offsets: warp_windows(image, shifted(warp, np.array(offsets)), (32, 32))
 
 
 @pytest.fixture(scope='module')

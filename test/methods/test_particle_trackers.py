@@ -85,10 +85,10 @@ def test_the_search_grows_with_size_and_time_unless_set_in_pixels():
 
 
 def test_particles_have_the_asked_spread():
-    pose, spread = np.array([50, 60, 20, 40, 0.1, 0]), np.array([4, 2, 0.03, 0.04, 0.02, 0.001])
-    poses = moved(pose, draw_moves(np.random.default_rng(0), spread, 4000))
-    np.testing.assert_array_equal(poses[0], pose)
-    np.testing.assert_allclose(poses.std(0), [4, 2, 20 * 0.03, 40 * 0.05, 0.02, 0.001], rtol=0.05)
+    warp, spread = np.array([50, 60, 20, 40, 0.1, 0]), np.array([4, 2, 0.03, 0.04, 0.02, 0.001])
+    warps = moved(warp, draw_moves(np.random.default_rng(0), spread, 4000))
+    np.testing.assert_array_equal(warps[0], warp)
+    np.testing.assert_allclose(warps.std(0), [4, 2, 20 * 0.03, 40 * 0.05, 0.02, 0.001], rtol=0.05)
 
 
 def test_a_sudden_poor_match_is_not_learnt_but_a_lasting_one_is():

@@ -14,28 +14,28 @@ BAG_RADIUS = 0.045
 NEGATIVE_RING = (0.17, 0.8)
 WRONG_SIZE_SHARE = 0.125  # Of the negative bags: on the target, but too large or too small.
 
-NEGATIVES_A_LESSON = 16
-REMEMBERED_LESSONS = 5
+NEGATIVES_AN_UPDATE = 16
+REMEMBERED_UPDATES = 5
 REMEMBERED_POSITIVES = 36
 _GOLDEN_ANGLE = 2.4
 
 
-def draw_bags(image: np.ndarray, pose: np.ndarray, rng: np.random.Generator, positives: int,
+def draw_bags(image: np.ndarray, warp: np.ndarray, rng: np.random.Generator, positives: int,
               negatives: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return stacks of positive and negative bags. The very first window is the pose's own."""
+    """Return stacks of positive and negative bags. The very first window is the warp's own."""
     angles = (np.arange(negatives) + rng.random(negatives)) * _GOLDEN_ANGLE
     radii = rng.uniform(*NEGATIVE_RING, negatives)
     resized = int(negatives * WRONG_SIZE_SHARE)
     radii[:resized] /= 10
-    centres = np.tile(pose, (negatives, 1))
-    centres[:, :2] += np.c_[np.cos(angles), np.sin(angles)] * radii[:, None] * pose[2:4]
+    centres = np.tile(warp, (negatives, 1))
+    centres[:, :2] += np.c_[np.cos(angles), np.sin(angles)] * radii[:, None] * warp[2:4]
     growth = np.exp((-1)**np.arange(resized) * rng.uniform(0.25, 0.45, resized))
     centres[:resized, 2:4] *= growth[:, None]
 
     split = positives * POSITIVE_BAG_SIZE
-    poses = np.concatenate([np.tile(pose, (split, 1)), centres.repeat(NEGATIVE_BAG_SIZE, 0)])
-    poses[1:, :2] += rng.standard_normal((len(poses) - 1, 2)) * BAG_RADIUS * pose[2:4]
-    windows = warp_windows(image, poses, WINDOW)
+    warps = np.concatenate([np.tile(warp, (split, 1)), centres.repeat(NEGATIVE_BAG_SIZE, 0)])
+    warps[1:, :2] += rng.standard_normal((len(warps) - 1, 2)) * BAG_RADIUS * warp[2:4]
+    windows = warp_windows(image, warps, WINDOW)
     return (windows[:split].reshape(positives, -1, *WINDOW),
             windows[split:].reshape(negatives, -1, *WINDOW))
 
@@ -45,7 +45,7 @@ class BagMemory:
 
     def __init__(self, positive: np.ndarray, negative: np.ndarray) -> None:
         self.positive = positive[:1]
-        self._negatives = deque([negative[-NEGATIVES_A_LESSON:]], REMEMBERED_LESSONS)
+        self._negatives = deque([negative[-NEGATIVES_AN_UPDATE:]], REMEMBERED_UPDATES)
 
     @property
     def negative(self) -> np.ndarray:

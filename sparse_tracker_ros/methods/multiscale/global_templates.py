@@ -12,7 +12,6 @@ from sparse_tracker_ros.kernels.stepwise_lasso import StepwiseLasso
 
 SELECTION_PENALTY = 0.001
 CODING_PENALTY = 0.01
-CONFIDENCE_SCALE = 3.0  # σ in Eq. 4.
 SELECTION_PAUSES = 4
 
 
@@ -24,12 +23,12 @@ class GlobalTemplates(NamedTuple):
     foreground_count: int
     dictionary: Lasso
 
-    def confidence(self, windows: np.ndarray) -> np.ndarray:
+    def confidence(self, windows: np.ndarray, scale: float) -> np.ndarray:
         """Eq. 3 and 4: return H for each window, which is above 1 where the foreground wins."""
         signals = _features(windows).take(self.pixels, 1)
         codes = self.dictionary.encode(signals)
         return _confidence(signals, codes.atoms, codes.weights, self.templates,
-                           self.foreground_count, CONFIDENCE_SCALE)
+                           self.foreground_count, scale)
 
 
 def train(foreground: np.ndarray, background: np.ndarray,

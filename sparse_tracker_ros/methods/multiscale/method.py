@@ -6,36 +6,35 @@ Models", Information 8(2), 43, 2017. docs/multiscale.md lists the choices and th
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from functools import partial
 import math
 
 import numpy as np
 
 from sparse_tracker_ros.appearance.local_histograms import HistogramSettings, LocalHistograms
-from sparse_tracker_ros.kernels.warp import Region, warp_region, warp_windows
-from sparse_tracker_ros.methods.method import PoseMethod
+from sparse_tracker_ros.appearance.model import AppearanceModel
+from sparse_tracker_ros.appearance.observation import Observation, Prediction
+from sparse_tracker_ros.frame import Frame, Ticker, blend_rate
+from sparse_tracker_ros.kernels.warp import Region, padded, warp_region, warp_windows
+from sparse_tracker_ros.methods.method import Method
 from sparse_tracker_ros.methods.multiscale.global_templates import GlobalTemplates, train
+from sparse_tracker_ros.methods.multiscale.tuning import MultiscaleTuning
 from sparse_tracker_ros.methods.particles import (
     Draws,
     MatchHistory,
     MotionOptions,
     best_of_halves,
     draw_moves,
+    frame_generator,
     moved,
     shifted,
 )
 from sparse_tracker_ros.methods.threads import Training, Workers
-from sparse_tracker_ros.options import option
+from sparse_tracker_ros.options import RunOptions, option
 
 WINDOW = (32, 32)
-CONTEXT = np.array([1, 1, 1.25, 1.25, 1, 1])  # Windows take in the target's outline.
 FOREGROUND_COUNT, BACKGROUND_COUNT = 50, 200
-RECENT_FOREGROUND_COUNT, FOREGROUND_PERIOD = 25, 3
-FIRST_FRAME_WEIGHT = 0.3
-TEMPLATE_RATE = 0.04
-LEARNING_GATE = 0.6
-
-# A third of the particles are drawn around the best of the others, with this share of the spread.
-REFINEMENT = np.array([0.15, 0.15, 1.8, 1.8, 0, 0])
+RECENT_FOREGROUND_COUNT = 25
 
 # What `exact` turns off. A stage scores the patches up to a share of them all, and then keeps a
 # share of the candidates.
@@ -54,18 +53,21 @@ class MultiscaleOptions(MotionOptions):
         False, 'Solve every problem in full for every particle: the slow reference.')
 
 
-class Multiscale(PoseMethod):
+class Multiscale(Method):
     """Takes the particle with the highest likelihood (Eq. 11 and 13)."""
 
     Options = MultiscaleOptions
+    TUNING = MultiscaleTuning()
 
-    def __init__(self, options: MultiscaleOptions, image: np.ndarray, pose: np.ndarray,
-                 rng: np.random.Generator, threads: int) -> None:
-        self._options, self._rng, self._workers = options, rng, Workers(threads)
-        pose = pose * CONTEXT
+    def __init__(self, frame: Frame, warp: np.ndarray, options: MultiscaleOptions,
+                 tuning: MultiscaleTuning, run: RunOptions) -> None:
+        self._options, self._tuning, self._seed = options, tuning, run.seed
+        self._rng = rng = frame_generator(run.seed, frame)
+        self._workers = Workers(run.threads)
+        image, warp = frame.image, padded(warp, tuning.context)
         offsets = draw_moves(rng, np.ones(6), FOREGROUND_COUNT)[:, :2]
-        self._foreground = warp_windows(image, shifted(pose, offsets), WINDOW)
-        self._global = Training(self._workers, self._train_global(image, pose))
+        self._foreground = warp_windows(image, shifted(warp, offsets), WINDOW)
+        self._global = Training(self._workers, self._train_global(image, warp))
 
         settings = HistogramSettings() if options.exact else CAPPED_CODES
         if not options.multiple_scales:
@@ -74,73 +76,74 @@ class Multiscale(PoseMethod):
         self._first = self._local.template(self._local.encode(self._foreground[:1]))
         self._template = [histograms.copy() for histograms in self._first]
         self._stages = _stage_patches(self._local.corners)
-        self._history = MatchHistory(LEARNING_GATE)
-        self._likelihood, self._start = 0.0, pose
-        self._doubtful_move = np.zeros(2)
-        self._lessons = 0
+        self._history = MatchHistory(tuning.learning_gate)
+        self._foreground_turns, self._replaced = Ticker(tuning.foreground_period), 0
 
-    def locate(self, image: np.ndarray, pose: np.ndarray, steps: float) -> np.ndarray:
+    def observe(self, frame: Frame, prediction: Prediction,
+                appearance: AppearanceModel) -> list[Observation]:
         """Search twice over, with half of the particles each, and take the better answer."""
-        self._start = pose
-        spread = self._options.spread(pose, steps)
-        half = self._options.particles // 2
-        # An occluder drags the box along with it, so one half stays where the match was last good.
-        halves = [Draws(moved(centre * CONTEXT, draw_moves(self._rng, spread, half - half // 3)),
-                        draw_moves(self._rng, spread * REFINEMENT, half // 3))
-                  for centre in (pose, shifted(pose, -self._doubtful_move[None])[0])]
-        self._likelihood, best = best_of_halves(self._search, halves, image, WINDOW, self._workers)
-        return best / CONTEXT
+        tuning, rng = self._tuning, frame_generator(self._seed, frame)
+        spread = self._options.spread(prediction.warp, frame.dt)
+        warp, half = padded(prediction.warp, tuning.context), self._options.particles // 2
+        # An occluder drags the box along with it, so one half keeps to the filter's estimate.
+        halves = [Draws(moved(centre, draw_moves(rng, spread, half - half // 3)),
+                        draw_moves(rng, spread * tuning.refinement, half // 3))
+                  for centre in (warp, np.array([*prediction.centre, *warp[2:]]))]
+        likelihood, best = best_of_halves(self._search, halves, frame.image, WINDOW, self._workers)
+        found = appearance.judge(frame, padded(best, 1 / tuning.context), prediction.absence)
+        return [found._replace(method_score=likelihood)]
 
-    def learn(self, image: np.ndarray, pose: np.ndarray) -> None:
+    def learn(self, frame: Frame, observation: Observation) -> None:
         """Section 5: refresh the global templates, and the template histograms by Eq. 14."""
-        if not self._history.admits(self._likelihood):
-            self._doubtful_move += (pose - self._start)[:2]
+        tuning, seconds = self._tuning, frame.evidence_seconds
+        if not self._history.admits(observation.method_score, seconds):
             return
-        self._doubtful_move[:] = 0
-        pose = pose * CONTEXT
-        window = warp_windows(image, pose[None], WINDOW)
-        self._global.advance(lambda: self._train_global(image, pose))
-        self._lessons += 1
-        turn, wait = divmod(self._lessons, FOREGROUND_PERIOD)
-        if not wait:
-            self._foreground[-1 - turn % RECENT_FOREGROUND_COUNT] = window[0]
+        warp = padded(observation.warp, tuning.context)
+        window = warp_windows(frame.image, warp[None], WINDOW)
+        self._global.advance(seconds, lambda: self._train_global(frame.image, warp))
+        for _ in range(self._foreground_turns.advance(seconds)):
+            self._replaced += 1
+            self._foreground[-1 - self._replaced % RECENT_FOREGROUND_COUNT] = window[0]
 
+        rate = np.float32(blend_rate(seconds, tuning.template_memory))
         coded = self._local.encode(window)
         for scale, current in enumerate(self._local.template(coded)):
             clean = self._local.settings.outlier_residual > coded.residuals(scale).T
-            goal = current + FIRST_FRAME_WEIGHT * (self._first[scale] - current)
-            self._template[scale] += np.float32(TEMPLATE_RATE) * clean * (
-                goal - self._template[scale])
+            goal = current + tuning.template_first_frame * (self._first[scale] - current)
+            self._template[scale] += rate * clean * (goal - self._template[scale])
 
     def _search(self, region: Region, draws: Draws) -> tuple[float, np.ndarray]:
-        best, _, confidence = self._best(region, draws.poses, use_global=True)
+        best, _, confidence = self._best(region, draws.warps, use_global=True)
         # H has seen no window of a wrong size, and given a say in it, lets the box swell.
         best, similarity, _ = self._best(region, moved(best, draws.refinements), use_global=False)
         return similarity * confidence, best
 
-    def _best(self, region: Region, poses: np.ndarray,
+    def _best(self, region: Region, warps: np.ndarray,
               use_global: bool) -> tuple[np.ndarray, float, float]:
-        """Return the pose with the highest likelihood L·H (Eq. 13), its L and its H."""
-        windows = warp_region(region, poses, WINDOW)
-        similarity, confidence, scored = np.zeros(len(poses)), np.ones(len(poses)), 0.0
+        """Return the warp with the highest likelihood L·H (Eq. 13), its L and its H."""
+        windows = warp_region(region, warps, WINDOW)
+        similarity, confidence, scored = np.zeros(len(warps)), np.ones(len(warps)), 0.0
         for stage, (patches, (share, kept)) in enumerate(zip(self._stages, STAGES, strict=True)):
             if stage == 1 and use_global:
-                confidence = self._global.model.confidence(windows)
-            coded = self._local.encode(windows, patches)
-            similarity += (share - scored) * self._local.similarity(coded, self._template)
+                confidence = self._global.model.confidence(windows, self._tuning.confidence_scale)
+            similarity += (share - scored) * self._workers.rows(
+                partial(self._similarity, patches), windows)
             scored = share
-            count = len(poses) if self._options.exact else math.ceil(kept * len(poses))
+            count = len(warps) if self._options.exact else math.ceil(kept * len(warps))
             best = np.argsort(-similarity * confidence, kind='stable')[:max(count, 1)]
-            poses, windows = poses[best], windows[best]
+            warps, windows = warps[best], windows[best]
             similarity, confidence = similarity[best], confidence[best]
-        return poses[0], float(similarity[0]), float(confidence[0])
+        return warps[0], float(similarity[0]), float(confidence[0])
+
+    def _similarity(self, patches: list[np.ndarray], windows: np.ndarray) -> np.ndarray:
+        return self._local.similarity(self._local.encode(windows, patches), self._template)
 
     def _train_global(self, image: np.ndarray,
-                      pose: np.ndarray) -> Generator[None, None, GlobalTemplates]:
+                      warp: np.ndarray) -> Generator[None, None, GlobalTemplates]:
         """Section 2.1: draw background windows at least a quarter of the box away on each axis."""
         draws = self._rng.standard_normal((BACKGROUND_COUNT, 2))
-        poses = shifted(pose, np.copysign(np.clip(np.abs(draws), 0.25, 2), draws) * pose[2:4])
-        return train(self._foreground.copy(), warp_windows(image, poses, WINDOW),
+        warps = shifted(warp, np.copysign(np.clip(np.abs(draws), 0.25, 2), draws) * warp[2:4])
+        return train(self._foreground.copy(), warp_windows(image, warps, WINDOW),
                      None if self._options.exact else MAX_PIXELS)
 
 
