@@ -48,13 +48,13 @@
     multiscale:
       # While lost, stop learning and search the whole image for the target.
       recover: true
-      # Spread of the particles in x and y, in pixels a frame. (0.0 to 1000.0)
+      # Spread of the particles in x and y, in pixels in 1/30 s. (0.0 to 1000.0)
       position_noise: 9.0
       # The same as a share of the target's size; the larger of the two is used. (0.0 to 2.0)
       position_share: 0.08
-      # Spread of the particles in size, as a share of it a frame. (0.0 to 0.2)
+      # Spread of the particles in size, as a share of it in 1/30 s. (0.0 to 0.2)
       scale_noise: 0.01
-      # Spread of the particles in height alone, as a share of it a frame. (0.0 to 0.2)
+      # Spread of the particles in height alone, as a share of it in 1/30 s. (0.0 to 0.2)
       aspect_noise: 0.004
       # Candidate windows a frame. (12 to 2000)
       particles: 300
@@ -66,17 +66,17 @@
     mil:
       # While lost, stop learning and search the whole image for the target.
       recover: true
-      # Spread of the particles in x and y, in pixels a frame. (0.0 to 1000.0)
+      # Spread of the particles in x and y, in pixels in 1/30 s. (0.0 to 1000.0)
       position_noise: 2.5
       # The same as a share of the target's size; the larger of the two is used. (0.0 to 2.0)
       position_share: 0.06
-      # Spread of the particles in size, as a share of it a frame. (0.0 to 0.2)
+      # Spread of the particles in size, as a share of it in 1/30 s. (0.0 to 0.2)
       scale_noise: 0.02
-      # Spread of the particles in height alone, as a share of it a frame. (0.0 to 0.2)
+      # Spread of the particles in height alone, as a share of it in 1/30 s. (0.0 to 0.2)
       aspect_noise: 0.004
-      # Spread of the particles in angle, in radians a frame. (0.0 to 0.5)
+      # Spread of the particles in angle, in radians in 1/30 s. (0.0 to 0.5)
       rotation_noise: 0.02
-      # Spread of the particles in skew, a frame. (0.0 to 0.1)
+      # Spread of the particles in skew, in 1/30 s. (0.0 to 0.1)
       skew_noise: 0.001
       # Candidate windows a frame. (12 to 10000)
       particles: 600
