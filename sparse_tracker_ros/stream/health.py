@@ -5,7 +5,6 @@ from collections.abc import Callable
 import math
 import re
 from statistics import fmean, median
-import time
 from typing import NamedTuple
 
 from sparse_tracker_ros.stream.history import Clock
@@ -17,7 +16,7 @@ CURRENT_WARNING_SECONDS = 2.0
 class Warnings:
     """Logs each kind of trouble at most once in ten seconds."""
 
-    def __init__(self, log: Callable[[str], None], clock: Clock = time.monotonic) -> None:
+    def __init__(self, log: Callable[[str], None], clock: Clock) -> None:
         self._log = log
         self._clock = clock
         self._logged_at: dict[str, float] = {}

@@ -50,7 +50,7 @@ class Nav2Follower(Node):
         self._nav2 = Nav2Client(self, *self._action_of(method), self._on_goals, self._on_refusal)
         self._rules = rules = FollowingRules(
             self._nav2, timeout, lambda: self.get_clock().now().nanoseconds / 1e9,
-            Warnings(self.get_logger().warning).warn)
+            Warnings(self.get_logger().warning, time.monotonic).warn)
         self._relay = VelocityRelay(self) if method == 'follow_object' else None
         self._goal_updates = self.create_publisher(PoseStamped, 'goal_update', 1)
         self._listen('state', lambda state: rules.on_state(state == State.TRACKING))
