@@ -36,7 +36,7 @@ setup(
     ],
     # Under colcon the libraries come from rosdep, and apt's OpenCV has no name that pip knows.
     install_requires=[] if 'COLCON' in os.environ else LIBRARIES,
-    extras_require={'bags': ['rosbags>=0.11'], 'test': ['hypothesis', 'pytest', 'pyyaml']},
+    extras_require={'bags': ['rosbags>=0.11.9'], 'test': ['hypothesis', 'pytest', 'pyyaml']},
     entry_points={
         'console_scripts': [
             f'sparse_tracker = {NAME}.cli.main:main',
