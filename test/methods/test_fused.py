@@ -6,30 +6,30 @@ import pytest
 from scipy import fft
 
 from sparse_tracker_ros import create_tracker
-from sparse_tracker_ros.appearance import correlation_filter
+from sparse_tracker_ros.appearance.correlation_filter import CorrelationFilter
 from sparse_tracker_ros.evaluation.datasets.sequences import find_sequences
 from sparse_tracker_ros.evaluation.metrics import score
 from sparse_tracker_ros.evaluation.runs import run_tracker
 from sparse_tracker_ros.geometry import overlap
 from sparse_tracker_ros.media.synthetic import SyntheticClip, photograph
+from sparse_tracker_ros.tuning import Tuning
 
 SEQUENCES = Path(__file__).resolve().parents[3] / 'shared' / 'sequences'
 PHOTO = photograph('china.jpg')
 
 
-def test_the_filter_converges_on_the_least_squares_solution(monkeypatch):
-    monkeypatch.setattr(correlation_filter, 'SPARSITY', 0.0)
+def test_the_filter_converges_on_the_least_squares_solution():
+    tuning, mask = Tuning(filter_sparsity=0.0, filter_support=1.3), np.ones((12, 12), np.float32)
     maps = np.random.default_rng(0).standard_normal((2, 2, 12, 12), np.float32)
-    model = correlation_filter.CorrelationFilter(fft.rfft2(maps[0]), (3.0, 3.0))
-    model.learn(fft.rfft2(maps[1]), 0.5, steps=100)
+    model = CorrelationFilter(fft.rfft2(maps[0]), mask, (3.0, 3.0), tuning)
+    model.learn(fft.rfft2(maps[1]), mask, 0.5, steps=100)
 
     shifts = fft.fftfreq(12, 1 / 12)
-    label = np.exp(-(shifts[:, None]**2 + shifts**2) / (18 * correlation_filter.LABEL_WIDTH**2))
+    label = np.exp(-(shifts[:, None]**2 + shifts**2) / (18 * tuning.label_width**2))
     design = np.array([np.roll(sample, (-y, -x), (1, 2))[:, 4:8, 4:8].ravel()
                        for sample in maps for y in range(12) for x in range(12)])
     radii = ((np.arange(4) - 1.5) / 1.5)**2
-    ridge = correlation_filter.RIDGE * (
-        1 + correlation_filter.EDGE_PENALTY * (radii[:, None] + radii))**2
+    ridge = tuning.filter_ridge * (1 + tuning.filter_edge_penalty * (radii[:, None] + radii))**2
     expected = np.linalg.solve(design.T @ design / 2 + np.diag(np.tile(ridge.ravel(), 2)),
                                design.T @ np.tile(label.ravel(), 2) / 2)
     np.testing.assert_allclose(model.weights.ravel(), expected, atol=1e-5)

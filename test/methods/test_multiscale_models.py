@@ -7,6 +7,7 @@ from sparse_tracker_ros.kernels.patches import unit_rows
 from sparse_tracker_ros.kernels.warp import warp_windows
 from sparse_tracker_ros.media.synthetic import SyntheticClip
 from sparse_tracker_ros.methods.multiscale import global_templates
+from sparse_tracker_ros.methods.multiscale.tuning import MultiscaleTuning
 from sparse_tracker_ros.methods.particles import shifted
 from sparse_tracker_ros.methods.threads import Training, Workers
 
@@ -72,7 +73,8 @@ def test_the_global_confidence_follows_its_equation_and_prefers_the_target(windo
     codes = model.dictionary.encode(signals).dense(250)
     foreground, background = (((signals - codes[:, part] @ model.templates[part])**2).sum(1)
                               for part in (slice(50), slice(50, None)))
-    scale = global_templates.CONFIDENCE_SCALE * (signals**2).sum(1)
-    on_target, off_target = confidence = model.confidence(windows)
+    sigma = MultiscaleTuning().confidence_scale
+    scale = sigma * (signals**2).sum(1)
+    on_target, off_target = confidence = model.confidence(windows, sigma)
     np.testing.assert_allclose(confidence, np.exp((background - foreground) / scale), rtol=1e-4)
     assert on_target > 1 > off_target

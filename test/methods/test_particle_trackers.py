@@ -8,6 +8,7 @@ import pytest
 from sparse_tracker_ros import create_tracker
 from sparse_tracker_ros.evaluation.datasets.sequences import find_sequences
 from sparse_tracker_ros.evaluation.runs import run_tracker
+from sparse_tracker_ros.frame import DEFAULT_DT
 from sparse_tracker_ros.geometry import overlap
 from sparse_tracker_ros.media.synthetic import SyntheticClip
 from sparse_tracker_ros.methods.mil.method import MilOptions
@@ -79,9 +80,9 @@ def test_the_multiscale_box_does_not_swell_around_a_shrinking_car():
 def test_the_search_grows_with_size_and_time_unless_set_in_pixels():
     small, large = np.array([0, 0, 20, 20, 0, 0.0]), np.array([0, 0, 400, 400, 0, 0.0])
     default, pixels = MilOptions(), MilOptions(position_noise=4, position_share=0)
-    assert default.spread(large, 1)[0] > default.spread(small, 1)[0]
-    assert (default.spread(small, 4) > default.spread(small, 1)).all()
-    assert pixels.spread(small, 1)[0] == pixels.spread(large, 1)[0] == 4
+    assert default.spread(large, DEFAULT_DT)[0] > default.spread(small, DEFAULT_DT)[0]
+    assert (default.spread(small, 4 * DEFAULT_DT) > default.spread(small, DEFAULT_DT)).all()
+    assert pixels.spread(small, DEFAULT_DT)[0] == pixels.spread(large, DEFAULT_DT)[0] == 4
 
 
 def test_particles_have_the_asked_spread():
@@ -93,8 +94,8 @@ def test_particles_have_the_asked_spread():
 
 def test_a_sudden_poor_match_is_not_learnt_but_a_lasting_one_is():
     history = MatchHistory(0.6)
-    assert all(history.admits(1.0) for _ in range(50))
-    verdicts = [history.admits(0.3) for _ in range(50)]
+    assert all(history.admits(1.0, DEFAULT_DT) for _ in range(50))
+    verdicts = [history.admits(0.3, DEFAULT_DT) for _ in range(50)]
     assert not any(verdicts[:10]) and all(verdicts[-10:])
 
 
@@ -106,6 +107,6 @@ def test_a_new_model_takes_over_on_the_same_frame_whatever_the_threads(threads):
 
     training, seen = Training(Workers(threads), job(0)), []
     for frame in range(1, 7):
-        training.advance(lambda frame=frame: job(frame))
+        training.advance(DEFAULT_DT, lambda frame=frame: job(frame))
         seen.append(training.model)
     assert seen == [0, 0, 1, 1, 3, 3]
