@@ -102,7 +102,7 @@ class LiveTracker:
             result = self._running.tracker.update(pixels, image.seconds_since(previous))
         except Exception as error:  # The robot must stop, and the target is kept.
             self._on_fault(error)
-            result = replace(self._latest.result, confidence=0.0, state=State.LOST)
+            result = replace(self._latest.result, confidence=0.0, state=State.LOST, search=None)
         if not is_fresh:
             return None
         tracked = self._latest = self._tracked(image, result)
