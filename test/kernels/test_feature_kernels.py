@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 import numpy as np
 import pytest
 from scipy import fft
+from scipy.ndimage import maximum_filter
 
 from sparse_tracker_ros.kernels import features, histograms, spectra
 
@@ -62,6 +63,23 @@ def test_a_peak_is_found_between_cells(x, y):
     bump = np.exp(-((shifts[:, None] - y)**2 + (shifts - x)**2) / 4).astype(np.float32)
     found = spectra.climb_peak(fft.rfft2(bump), float(round(x)), float(round(y)))
     assert found == pytest.approx((x, y), abs=0.01)
+
+
+@given(SEEDS, st.integers(5, 36), st.floats(0, 1), st.sampled_from([0, -9]))
+def test_local_maxima_match_a_maximum_filter(seed, side, share, offset):
+    scores = np.random.default_rng(seed).standard_normal((side, side), np.float32) + offset
+    is_peak = ((scores == maximum_filter(scores, 5, mode='wrap'))
+               & (scores >= min(share * float(scores.max()), scores.max())))
+    shifts = fft.fftfreq(side, 1 / side).round()
+    assert sorted(spectra.local_maxima(scores, share)) == sorted(
+        (scores[row, column], shifts[column], shifts[row]) for row, column in np.argwhere(is_peak))
+
+
+def test_a_plateau_is_one_peak_and_a_flat_map_peaks_at_no_shift():
+    scores = np.zeros((12, 12), np.float32)
+    assert spectra.local_maxima(scores, 0.5) == [(0, 0, 0)]
+    scores[3:5, 2:4] = 1
+    assert spectra.local_maxima(scores, 0.5) == [(1, 2, 3)]
 
 
 def test_pooling_weighs_coded_patches_alike():

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from sparse_tracker_ros.appearance.warps import box_of, corners_of
-from sparse_tracker_ros.kernels.warp import colour_window, moved_warps, warp_windows
+from sparse_tracker_ros.kernels.warp import colour_window, moved_warps, thumbnail, warp_windows
 from sparse_tracker_ros.media.synthetic import photograph
 
 PHOTO = photograph('china.jpg')
@@ -31,6 +31,22 @@ def test_a_shrinking_window_is_the_area_mean(side):
     crop = PHOTO[150:150 + side, 100:100 + side].astype(np.float32) / 255
     expected = cv2.resize(crop, (32, 32), interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
     np.testing.assert_allclose(colour_window(PHOTO, warp, (32, 32)), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize('step', [1.0, 1.5, 2.0, 2.5, 3.0, 4.0])
+@pytest.mark.parametrize('image', [PHOTO, GREY], ids=['colour', 'grey'])
+def test_a_thumbnail_is_the_area_mean_in_grey(image, step):
+    expected = cv2.resize(GREY[:420, :600], None, fx=1 / step, fy=1 / step,
+                          interpolation=cv2.INTER_AREA)
+    small = thumbnail(image[:420, :600].copy(), step)
+    assert small.dtype == np.uint8
+    np.testing.assert_allclose(small.astype(int), expected, atol=1)
+
+
+def test_a_much_smaller_thumbnail_is_near_the_area_mean_and_never_empty():
+    expected = cv2.resize(GREY[:420], (64, 42), interpolation=cv2.INTER_AREA)
+    assert np.abs(thumbnail(PHOTO, 10.0).astype(int) - expected).mean() < 3
+    assert thumbnail(PHOTO[:3].copy(), 10.0).shape == (1, 64)
 
 
 @pytest.mark.parametrize('angle', [0.0, 0.4])

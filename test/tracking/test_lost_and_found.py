@@ -84,8 +84,8 @@ def test_nothing_is_learnt_while_lost():
     assert answers[0] == answers[1]
 
 
-@pytest.mark.xfail(strict=True, reason='the search aligns the twin better than the one look that '
-                   'set the distractor odds did, and so it beats itself by distractor_margin')
+@pytest.mark.xfail(strict=True, reason='as the gate widens, trust lowers the bar below the '
+                   'distractor odds; and a search scores the twin above those odds')
 def test_a_twin_that_was_there_all_along_is_never_the_target():
     sprite = cv2.resize(photograph('flower.jpg')[100:340, 200:440], (48, 48),
                         interpolation=cv2.INTER_AREA)
