@@ -21,6 +21,7 @@ class Frame:
         number: Counted from 0.
         dt: Seconds since the frame before.
         camera_motion: The 2x3 affine map from the background's pixels in that frame to this one's.
+        is_jolted: Whether the picture changed too much for that map to be found.
         is_resized: Whether that map is a change of resolution.
     """
 
@@ -28,6 +29,7 @@ class Frame:
     number: int
     dt: float
     camera_motion: np.ndarray
+    is_jolted: bool = False
     is_resized: bool = False
 
     @property

@@ -30,7 +30,7 @@ class Tuning:
     colour_memory: float = 1.1
     colour_doubt: float = 0.8  # How much less the background's colours count inside the box.
     colour_core: float = 0.6  # How much less the box's sides count.
-    unknown_colour: float = 0.6  # The likelihood of a colour that has not been seen.
+    unknown_colour: float = 0.45  # The likelihood of a colour that has not been seen.
     filter_mask: float = 100.0  # The filter's ridge on a cell of pure background.
     aligner_mask: float = 0.8
     still_fade: float = 0.9  # How far what stands still is faded while the target moves.
@@ -63,9 +63,13 @@ class Tuning:
 
     # Judging
     ignored_cues: tuple[str, ...] = ()
+    # A match this good is judged again only after this long, or if its response falls.
+    judging_period: float = 0.09
+    settled_odds: float = 4.5
+    settled_response: float = 0.9
     look_memory: float = 1.1
     snapshot_period: float = 0.4
-    learning_period: float = 0.1  # Of the two costlier models, which take turns.
+    learning_period: float = 0.133  # Of the two costlier models, which take turns.
     # Between these log ratios of the surroundings' brightness, the light counts as changed.
     relit: tuple[float, float] = (0.15, 0.35)
     blank_texture: float = 0.012  # Of the range of grey
@@ -74,6 +78,7 @@ class Tuning:
     # Motion
     camera_motion: bool = True
     camera_noise: float = 0.3  # The share of a jolt of the camera that may be an error.
+    unknown_jolt: float = 0.5
     drift_memory: float = 0.1
     measurement_noise: float = 0.05
     error_seconds: float = 0.1  # How long an error in the boxes lasts.
@@ -115,11 +120,10 @@ class Tuning:
     # Distractors
     distractor_margin: float = 0.8
     distractor_fade: float = 0.1  # Odds a second
-    neighbour_period: float = 0.2
+    neighbour_period: float = 0.27
     early_seconds: float = 0.7
     distractor_periods: tuple[float, float] = (0.1, 0.8)  # Early on, and later.
-    reach: tuple[float, float] = (1.0, 3.0)  # Sizes, plus deviations of the prediction.
-    reach_seconds: float = 1.2
+    reach: tuple[float, float] = (0.3, 2.5)  # Sizes, plus deviations of the prediction.
 
     # Re-detection
     tile_period: float = 1 / 30
@@ -129,4 +133,5 @@ class Tuning:
     resize_cost: float = 8.0  # For a change of size that has not had time to happen.
     resize_speed: float = 0.3
     proof: float = 0.2  # The odds above all that, times seconds, that a lead must gather.
+    promising_margin: float = 1.0
     lead_margin: float = -2.5

@@ -18,6 +18,7 @@ MAX_ASPECT = 3.0
 PROBE = np.array([0.05, 0.05, 0.08, 0.08, 0.12])
 
 _MOVES = 5
+_PROBES = np.vstack([np.diag(PROBE), np.zeros(_MOVES), -np.diag(PROBE)])
 
 
 class Aligner:
@@ -29,7 +30,7 @@ class Aligner:
     """
 
     def __init__(self, image: np.ndarray, warp: np.ndarray, tuning: Tuning) -> None:
-        self._tuning = tuning
+        self._tuning, self._expected = tuning, np.array(tuning.expected_move)
         stretch = math.sqrt(min(max(warp[2] / warp[3], 1 / MAX_ASPECT), MAX_ASPECT))
         rows, columns = round(WINDOW_CELLS / stretch), round(WINDOW_CELLS * stretch)
         self.shape = (rows * CELL, columns * CELL)
@@ -51,21 +52,17 @@ class Aligner:
     def _step(self, frame: Frame, warp: np.ndarray, slack: float) -> np.ndarray:
         tuning = self._tuning
         features = self._features(frame.image, warp[None])[0]
-        curvature, slope = _normal_equations(self._recent, features, self._steady)
-        first_curvature, first_slope = _normal_equations(self._first, features, self._taper)
-        prior = 1 / (np.array(tuning.expected_move) * slack)**2
         # The shift comes from the proposer's peak. The rest has wandered since the last frame.
         pace = math.sqrt(max(frame.evidence_seconds / DEFAULT_DT, 1e-3))
-        prior[2:] /= pace
         # Aspect and angle are the least certain, so they sink back unless the image holds them.
-        strayed = (0, 0, 0, math.log(warp[2] / warp[3] / self._first_aspect) / 2,
+        strayed = (math.log(warp[2] / warp[3] / self._first_aspect) / 2,
                    math.remainder(warp[4], math.tau))
-        weight, redundancy = tuning.aligner_first_frame, tuning.feature_redundancy
-        curvature = (curvature + weight * first_curvature) / redundancy
-        slope = ((slope + weight * first_slope) / redundancy
-                 + tuning.aligner_pull * pace * prior * strayed)
-        _, move = cv2.solve(curvature + np.diag(prior), slope[:, None])
-        return moved_warps(warp, np.minimum(np.maximum(-move.T, -PROBE), PROBE))[0]
+        curvature, slope = _normal_equations(self._recent, features, self._steady)
+        first_curvature, first_slope = _normal_equations(self._first, features, self._taper)
+        return moved_warps(warp, _best_move(
+            curvature, slope, first_curvature, first_slope, tuning.aligner_first_frame,
+            tuning.feature_redundancy, self._expected * slack, pace, tuning.aligner_pull,
+            strayed))[0]
 
     def learn(self, image: np.ndarray, warp: np.ndarray, mask: np.ndarray, seconds: float) -> None:
         """Adapt to a window, whose foreground likelihoods are `mask`."""
@@ -86,8 +83,7 @@ class Aligner:
 
     def _basis(self, image: np.ndarray, warp: np.ndarray) -> np.ndarray:
         """Return the features' derivative along each move, then the features themselves."""
-        moves = np.vstack([np.diag(PROBE), np.zeros(_MOVES), -np.diag(PROBE)])
-        features = self._features(image, moved_warps(warp, moves))
+        features = self._features(image, moved_warps(warp, _PROBES))
         features[:_MOVES] -= features[-_MOVES:]
         features[:_MOVES] /= 2 * PROBE[:, None, None].astype(np.float32)
         return features[:_MOVES + 1]
@@ -95,6 +91,32 @@ class Aligner:
     def _features(self, image: np.ndarray, warps: np.ndarray) -> np.ndarray:
         cells = orientation_cells(warp_windows(image, padded(warps, MARGIN), self.shape)[:, None])
         return cells.reshape(*cells.shape[:2], -1)
+
+
+@kernel
+def _best_move(curvature: np.ndarray, slope: np.ndarray, first_curvature: np.ndarray,
+               first_slope: np.ndarray, first_weight: float, redundancy: float,
+               expected: np.ndarray, pace: float, pull: float,
+               strayed: tuple[float, float]) -> np.ndarray:
+    """Join both templates' equations with the prior, and return their solution within `PROBE`."""
+    system = np.empty((_MOVES, _MOVES + 1))
+    for row in range(_MOVES):
+        for column in range(_MOVES):
+            system[row, column] = (
+                curvature[row, column] + first_weight * first_curvature[row, column]) / redundancy
+        system[row, _MOVES] = (slope[row] + first_weight * first_slope[row]) / redundancy
+        system[row, row] += 1 / expected[row]**2 / (pace if row >= 2 else 1.0)
+        if row >= 3:
+            system[row, _MOVES] += pull * strayed[row - 3] / expected[row]**2
+    for pivot in range(_MOVES):  # The matrix is positive definite, so no row needs swapping.
+        for row in range(_MOVES):
+            factor = system[row, pivot] / system[pivot, pivot] if row != pivot else 0.0
+            for column in range(_MOVES + 1):
+                system[row, column] -= factor * system[pivot, column]
+    move = np.empty((1, _MOVES))
+    for row in range(_MOVES):
+        move[0, row] = min(max(-system[row, _MOVES] / system[row, row], -PROBE[row]), PROBE[row])
+    return move
 
 
 @kernel

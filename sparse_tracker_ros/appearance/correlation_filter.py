@@ -1,5 +1,6 @@
 """A linear classifier of target against background, evaluated at every shift at once by FFT."""
 
+import cv2
 import numpy as np
 from scipy import fft
 
@@ -62,14 +63,14 @@ class CorrelationFilter:
         self._wanted *= np.float32(1 - rate)
         self._wanted += sample * (self._label * np.float32(rate))
         energy = np.einsum('ccf->cf', self._covariance).reshape(sample.shape)
-        scaling = 2 / (energy + (energy.mean(0) + 2 * self._ridge.mean()))
+        scaling = 2 / (energy + (energy.sum(0) / len(energy) + 2 * _mean(self._ridge)))
         for _ in range(steps):
             self._descend(scaling)
 
     def _descend(self, scaling: np.ndarray) -> None:
         # Reweighting the ridge by each cell's size minimises the group lasso.
         sizes = np.sqrt((self.weights**2).sum(0)) + 1e-9
-        penalty = self._ridge + self._tuning.filter_sparsity / (sizes / sizes.mean() + 0.05)
+        penalty = self._ridge + self._tuning.filter_sparsity / (sizes / _mean(sizes) + 0.05)
         misfit = self._wanted - apply_covariance(self._covariance, self._spectra)
         downhill = self._on_support(misfit) - penalty * self.weights
         direction = self._on_support(self._spectra_of(downhill) * scaling)
@@ -96,3 +97,8 @@ def padded_spectra(weights: np.ndarray, side: int, rows: slice | np.ndarray,
     spectra = np.zeros((len(weights), side, side // 2 + 1), np.complex64)
     spectra[:, rows] = fft.rfft(lines)
     return fft.fft(spectra, axis=1, overwrite_x=True)
+
+
+def _mean(values: np.ndarray) -> float:
+    """NumPy's own takes ten times as long on so few."""
+    return cv2.mean(values)[0]

@@ -36,6 +36,9 @@ class AppearanceModel:
         self._memory = Memory(self._window(frame, warp), tuning)
         self._weights = CueWeights(tuning.ignored_cues)
         self._brightness = _brightness(view)
+        # The last observation that was judged in full and learnt from.
+        self._judged, self._since_judged = Observation(warp, -math.inf, -math.inf), math.inf
+        self._unlearnt = 0.0
         period = tuning.learning_period
         self._proposer_turns = Ticker(period, period / 3)
         self._aligner_turns = Ticker(period, period * 2 / 3)
@@ -43,6 +46,7 @@ class AppearanceModel:
     def advance(self, frame: Frame) -> None:
         """Allow for the camera's motion. Call it once on every frame, before the others."""
         self._proposer.advance(frame)
+        self._since_judged += frame.dt
 
     def find(self, frame: Frame, prediction: Prediction, peaks: int,
              slack: float = 1.0) -> list[Observation]:
@@ -55,8 +59,12 @@ class AppearanceModel:
         found = []
         for peak in islice(self._proposer.peaks(view, preference), peaks):
             warp = self._aligner.align(frame, peak.warp, slack)
+            is_near = prediction.trust(warp, tuning) > 0.5
+            if is_near and not found and self._is_unchanged(peak.score):
+                return [self._judged._replace(
+                    warp=confined(warp, frame.size), look=None, view=view)]
             found.append(self._observe(frame, warp, peak.score, view, prediction.absence))
-            if found[-1].odds >= tuning.sure_odds and prediction.trust(warp, tuning) > 0.5:
+            if is_near and found[-1].odds >= tuning.sure_odds:
                 break
         return found
 
@@ -93,19 +101,30 @@ class AppearanceModel:
 
     def learn(self, frame: Frame, target: Observation) -> None:
         tuning, seconds, view = self._tuning, frame.evidence_seconds, target.view
-        assert view is not None and target.look is not None
-        self._memory.learn(target.look, seconds)
+        assert view is not None
+        self._unlearnt += seconds
+        if target.look is not None:
+            self._memory.learn(target.look, self._unlearnt)
+            self._judged, self._since_judged, self._unlearnt = target, 0.0, 0.0
+        assert self._judged.look is not None
         if due := self._proposer_turns.advance(seconds) * tuning.learning_period:
             self._proposer.learn(view, target.warp, due)
             self._foreground.learn(
-                view.fine_colours, self._outline.hull(view.fine_box(target.warp)),
+                view.fine_colours, view.fine_box(target.warp),
                 blend_rate(due, tuning.colour_memory, self._age / 2 + 0.03))
             self._brightness += blend_rate(due, tuning.look_memory) * (
                 _brightness(view) - self._brightness)
         if due := self._aligner_turns.advance(seconds) * tuning.learning_period:
-            mask = self._foreground.likelihoods(target.look.colours)
+            mask = self._foreground.likelihoods(self._judged.look.colours)
             self._aligner.learn(frame.image, target.warp, mask, due)
         self._age += seconds
+
+    def _is_unchanged(self, response: float) -> bool:
+        """Say whether a clear match of a moment ago still stands, with no need to judge anew."""
+        tuning, judged = self._tuning, self._judged
+        return (self._since_judged < tuning.judging_period and judged.odds >= tuning.settled_odds
+                and judged.cues is not None
+                and response >= tuning.settled_response * judged.cues.response)
 
     def _inspect(self, frame: Frame, peak: Peak, absence: float) -> Observation:
         warp = self._aligner.align(frame, peak.warp, self._tuning.search_slack)

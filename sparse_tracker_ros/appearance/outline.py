@@ -11,8 +11,7 @@ from sparse_tracker_ros.tuning import Tuning
 
 REACH = 0.3  # How far from an edge the foreground's is looked for, as a share of the side.
 SHARPNESS = 3.0
-_OUTWARD = np.array([-1.0, 1.0, -1.0, 1.0])
-_LEAST, _MOST = 0.4, 3.0
+_LEAST, _MOST = 0.4, 1.8
 
 
 class Outline:
@@ -27,50 +26,50 @@ class Outline:
     def __init__(self, likelihoods: np.ndarray, box: tuple[float, ...], tuning: Tuning) -> None:
         self._tuning = tuning
         # Left, right, top and bottom, from the rigid box's centre, in its half sides.
-        self._extents = np.ones(4)
+        self._extents = [1.0] * 4
         # Part of the margin that the user left around the foreground is kept.
-        self._margins = tuning.outline_margin * (self._measure(likelihoods, box)[0] - 1)
+        self._margins = [tuning.outline_margin * (found - 1)
+                         for found, _ in self._measure(likelihoods, box)]
 
     def update(self, likelihoods: np.ndarray, box: tuple[float, ...], first_odds: float,
                seconds: float) -> float:
         """Move the edges, and return by how much the rigid box must grow to keep up with them."""
         tuning, extents = self._tuning, self._extents
         if speed := tuning.outline_speed * (1 - ramp(first_odds, tuning.outline_first_odds)):
-            found, contrasts = self._measure(likelihoods, box)
-            moves = found - self._margins * (extents + extents[[1, 0, 3, 2]]) / 2 - extents
-            # Colour more often misses a part of the target than it takes in the background.
-            speeds = (contrasts > tuning.outline_contrast) * np.where(
-                moves < 0, tuning.outline_shrinking, 1.0)
-            extents = extents - np.expm1(-seconds * speed * speeds) * moves
+            extents = [self._moved(edge, found, speed * seconds)
+                       if contrast > tuning.outline_contrast else extents[edge]
+                       for edge, (found, contrast) in enumerate(self._measure(likelihoods, box))]
         keep = math.exp(-seconds / tuning.outline_memory)
         left, right, top, bottom = relaxed = [
-            min(max(1 + (extent - 1) * keep, _LEAST), _MOST) for extent in extents.tolist()]
+            min(max(1 + (extent - 1) * keep, _LEAST), _MOST) for extent in extents]
         growth = ((left + right) * (top + bottom) / 4)**(tuning.outline_feedback * seconds / 2)
-        self._extents = np.array(relaxed) / growth
+        self._extents = [extent / growth for extent in relaxed]
         return growth
 
     def around(self, warp: np.ndarray) -> np.ndarray:
         """Return the outline of a rigid warp."""
-        left, right, top, bottom = self._extents.tolist()
+        left, right, top, bottom = self._extents
         moved = moved_warps(warp, np.array([[(right - left) / 4, (bottom - top) / 4, 0, 0, 0]]))[0]
         moved[2:4] *= (left + right) / 2, (top + bottom) / 2
         return moved
 
-    def hull(self, box: tuple[float, ...]) -> tuple[float, ...]:
-        """Return the box around both a rigid box and its outline."""
-        x, y, width, height = box
-        left, right, top, bottom = np.maximum(self._extents, 1).tolist()
-        return (x + (right - left) * width / 4, y + (bottom - top) * height / 4,
-                (left + right) * width / 2, (top + bottom) * height / 2)
+    def _moved(self, edge: int, found: float, effort: float) -> float:
+        extent, opposite = self._extents[edge], self._extents[edge ^ 1]
+        move = found - self._margins[edge] * (extent + opposite) / 2 - extent
+        # Colour more often misses a part of the target than it takes in the background.
+        return extent - move * math.expm1(
+            -effort * (self._tuning.outline_shrinking if move < 0 else 1.0))
 
     def _measure(self, likelihoods: np.ndarray,
-                 box: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+                 box: tuple[float, ...]) -> list[tuple[float, float]]:
+        """Return the foreground's extent and contrast at each edge."""
         x, y, width, height = box
-        centres = np.array([x, x, y, y])
-        halves = _OUTWARD * (width / 2, width / 2, height / 2, height / 2)
-        edges, contrasts = foreground_edges(likelihoods, centres + halves * self._extents,
-                                            self._tuning.outline_level, self._tuning.outline_share)
-        return (edges - centres) / halves, contrasts
+        axes = [(x, -width / 2), (x, width / 2), (y, -height / 2), (y, height / 2)]
+        edges = [centre + half * extent for (centre, half), extent in zip(axes, self._extents)]
+        found, contrasts = foreground_edges(
+            likelihoods, np.array(edges), self._tuning.outline_level, self._tuning.outline_share)
+        return [((edge - centre) / half, contrast) for (centre, half), edge, contrast
+                in zip(axes, found.tolist(), contrasts.tolist())]
 
 
 @kernel

@@ -53,17 +53,17 @@ class Proposer:
         """Return the view around a warp, with the score at each shift."""
         view = sample_view(frame.image, warp, self._cells, GRID)
         view = self._transformed(view, _TAPER * self._stillness.weights(view))
-        return view._replace(scores=fft.irfft2(self._filter.respond(view.spectra))
-                             + self._colour_scores(view, 1.0).take(_TO_SHIFTS))
+        response = self._filter.respond(view.spectra)
+        scores = fft.irfft2(response) + self._colour_scores(view, 1.0).take(_TO_SHIFTS)
+        return view._replace(response=response, scores=scores)
 
     def peaks(self, view: View, preference: Callable[[np.ndarray], float]) -> Iterator[Peak]:
         """Yield places in a view, best first by their score times a preference for their warp."""
         maxima = sorted(local_maxima(view.scores, self._tuning.peak_share))[:-MAX_PEAKS - 1:-1]
         if len(maxima) > 1:
             maxima.sort(key=lambda peak: -peak[0] * preference(view.shifted(*peak[1:])))
-        spectrum = self._filter.respond(view.spectra)
         for score, x, y in maxima:
-            yield Peak(view.shifted(*climb_peak(spectrum, float(x), float(y))), score)
+            yield Peak(view.shifted(*climb_peak(view.response, float(x), float(y))), score)
 
     def centre_peak(self, view: View) -> Peak:
         """Return the view's own warp, with the best score within a cell of it."""

@@ -9,7 +9,7 @@ from sparse_tracker_ros.kernels.features import CELL, halved, orientation_cells
 from sparse_tracker_ros.kernels.histograms import colour_numbers
 from sparse_tracker_ros.kernels.warp import ANGLE, colour_window, padded, warp_axes
 
-GRID = 36  # Cells a side around a tracked target.
+GRID = 32  # Cells a side around a tracked target.
 TILE = 64  # Cells a side when searching the whole image.
 TARGET_CELLS = 8.9  # The side of a square target.
 MAX_ASPECT = 4.0
@@ -28,6 +28,7 @@ class View(NamedTuple):
     # What the proposer adds.
     spectra: np.ndarray = np.empty(0)
     fine_likelihoods: np.ndarray = np.empty(0)
+    response: np.ndarray = np.empty(0)  # The filter's, as a spectrum.
     scores: np.ndarray = np.empty(0)
 
     @property
@@ -36,7 +37,7 @@ class View(NamedTuple):
 
     @property
     def fine_grey(self) -> np.ndarray:
-        """The green plane, which serves as grey for nothing."""
+        """The green plane, which is near enough to grey and costs nothing."""
         return self.fine_planes[len(self.fine_planes) // 2]
 
     def shifted(self, x: float, y: float, zoom: float = 1.0) -> np.ndarray:

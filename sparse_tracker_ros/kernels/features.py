@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from sparse_tracker_ros.kernels.jit import kernel
+from sparse_tracker_ros.kernels.lanes import LANES, larger, load, spread, store
 
 CELL = 4
 ORIENTATIONS = 12
 
-_SLOTS = 16  # The orientations, one more for the wrap-around, and padding to a whole vector.
+# A lane for each orientation, and one more for the wrap-around.
+_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)[None]
 _CLIP = 0.25
 _ENERGY_FLOOR = 0.03  # Keeps sensor noise on a blank wall from looking like texture.
 
@@ -24,8 +26,8 @@ def orientation_cells(windows: np.ndarray) -> np.ndarray:
     count, _, rows, columns = windows.shape
     cells = np.empty((count, ORIENTATIONS, rows // CELL, columns // CELL), np.float32)
     for index in range(count):
-        bins, lower, upper = _binned_gradients(windows[index])
-        _pool_votes(bins, lower, upper, cells[index])
+        angles, magnitudes = _polar_gradients(windows[index])
+        _pool_votes(angles, magnitudes, cells[index])
         _normalise(cells[index])
     return cells
 
@@ -71,8 +73,8 @@ def filter_features(orientations: np.ndarray, colours: np.ndarray,
 
 
 @kernel
-def _binned_gradients(window: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Split each pixel's strongest gradient between the orientation below it and the next."""
+def _polar_gradients(window: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the angle, in orientations, and the magnitude of each pixel's strongest gradient."""
     channels, rows, columns = window.shape
     size, inner = rows * columns, (rows - 2) * columns
     flat = window.reshape(channels, size)
@@ -87,7 +89,6 @@ def _binned_gradients(window: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
             stronger = x * x + y * y > old_x * old_x + old_y * old_y
             best_x[at] = x if stronger else old_x
             best_y[at] = y if stronger else old_y
-    bins = np.empty(size, np.uint32)
     for at in range(size):
         x, y = xs[at], ys[at]
         # A cubic arctangent, in quarter turns: within 0.4 degrees, and it vectorises.
@@ -95,46 +96,47 @@ def _binned_gradients(window: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
         angle = np.float32(0.5) + slope * (np.float32(0.619) - np.float32(0.119) * slope * slope)
         angle = np.float32(2) - angle if x < 0 else angle
         angle = np.float32(4) - angle if y < 0 else angle
-        angle = min(max(angle * np.float32(ORIENTATIONS / 4), np.float32(0)),
-                    np.float32(ORIENTATIONS - 0.001))
-        whole, magnitude = np.floor(angle), math.sqrt(x * x + y * y)
-        bins[at] = np.int32(whole)
-        ys[at] = magnitude * (angle - whole)
-        xs[at] = magnitude - ys[at]
-    return bins, xs, ys
+        xs[at] = min(max(angle * np.float32(ORIENTATIONS / 4), np.float32(0)),
+                     np.float32(ORIENTATIONS))
+        ys[at] = math.sqrt(x * x + y * y)
+    return xs, ys
 
 
 @kernel
-def _pool_votes(bins: np.ndarray, lower: np.ndarray, upper: np.ndarray, cells: np.ndarray) -> None:
-    """Share each pixel's votes between the four nearest cells: down first, then across."""
+def _pool_votes(angles: np.ndarray, magnitudes: np.ndarray, cells: np.ndarray) -> None:
+    """Share each pixel's vote between two orientations and four cells: down first, then across."""
     _, rows, columns = cells.shape
-    width, one = columns * CELL, np.uint32(1)
-    strips = np.zeros((2, width * _SLOTS), np.float32)
-    across = np.empty(_SLOTS, np.float32)
+    width, numbers = columns * CELL, load(_LANE_NUMBERS, 0, 0)
+    # Each column of pixels' votes for this row of cells, and so far for the next.
+    strip, carried = np.zeros((width, LANES), np.float32), np.zeros((width, LANES), np.float32)
+    across = np.empty((columns, LANES), np.float32)
     for row in range(-1, rows):
-        near, far = strips[row % 2], strips[(row + 1) % 2]
-        far[:] = 0
         top = row * CELL + CELL // 2
-        for y in range(max(top, 1), min(top + CELL, rows * CELL - 1)):
-            share = np.float32((y - top + 0.5) / CELL)
-            rest = np.float32(1) - share
-            for x in range(1, width - 1):
-                at = np.uint32(y * width + x)
-                slot, low, high = np.uint32(x * _SLOTS + bins[at]), lower[at], upper[at]
-                near[slot] += rest * low
-                near[slot + one] += rest * high
-                far[slot] += share * low
-                far[slot + one] += share * high
-        for column in range(columns if row >= 0 else 0):
-            across[:] = 0
-            left = column * CELL - CELL // 2
+        first, last = max(top, 1), min(top + CELL, rows * CELL - 1)
+        for x in range(1, width - 1):
+            both = far = spread(0)
+            for step in range(CELL):
+                if not first <= top + step < last:
+                    continue
+                at = np.uint64((top + step) * width + x)
+                offset = numbers - angles[at]
+                vote = magnitudes[at] * larger(1 - larger(offset, 0 - offset), 0)
+                both += vote
+                far += np.float32((step + 0.5) / CELL) * vote
+            store(strip, x, 0, load(carried, x, 0) + both - far)
+            store(carried, x, 0, far)
+        if row < 0:
+            continue
+        for column in range(columns):
+            total, left = spread(0), column * CELL - CELL // 2
             for x in range(max(left, 0), min(left + 2 * CELL, width)):
-                weight = np.float32(1 - abs(x - left + 0.5 - CELL) / CELL)
-                for lane in range(_SLOTS):
-                    across[lane] += weight * near[np.uint32(x * _SLOTS) + np.uint64(lane)]
-            across[0] += across[ORIENTATIONS]
-            for orientation in range(ORIENTATIONS):
-                cells[orientation, row, column] = across[orientation]
+                total += np.float32(1 - abs(x - left + 0.5 - CELL) / CELL) * load(strip, x, 0)
+            store(across, column, 0, total)
+        for column in range(columns):
+            across[column, 0] += across[column, ORIENTATIONS]
+        for orientation in range(ORIENTATIONS):
+            for column in range(columns):
+                cells[orientation, row, column] = across[column, orientation]
 
 
 @kernel

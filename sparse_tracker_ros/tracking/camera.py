@@ -9,16 +9,17 @@ import numpy as np
 
 from sparse_tracker_ros.frame import Frame
 from sparse_tracker_ros.geometry import Box
+from sparse_tracker_ros.kernels.jit import kernel
 from sparse_tracker_ros.kernels.warp import thumbnail
 
-THUMBNAIL_PIXELS = 144 * 108
-POINT_SPACING = 18  # This and the lengths below are in the thumbnail's pixels.
+THUMBNAIL_PIXELS = 112 * 84
+POINT_SPACING = 17  # This and the lengths below are in the thumbnail's pixels.
 WINDOW = 8
-INLIER_DISTANCE = 0.4
+INLIER_DISTANCE = 0.35
 MIN_INLIERS = 5
 MAX_ZOOM = 1.25
-_FLOW = {'winSize': (WINDOW, WINDOW), 'maxLevel': 3, 'minEigThreshold': 1e-3,
-         'criteria': (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)}
+_FLOW = {'winSize': (WINDOW, WINDOW), 'maxLevel': 2, 'minEigThreshold': 1e-3,
+         'criteria': (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.05)}
 _STILL = np.eye(2, 3)
 
 
@@ -26,7 +27,7 @@ class Camera:
     """One stream of images.
 
     The motion is the similarity that most points of a grid agree on, by Lucas-Kanade flow between
-    thumbnails. Where too few agree, the camera is taken to be still.
+    thumbnails. Where there is too little texture, the camera is taken to be still.
     """
 
     def __init__(self, measures_motion: bool = True) -> None:
@@ -45,7 +46,8 @@ class Camera:
         if not self._measures_motion:
             return Frame(image, number, dt, _STILL)
         earlier, self._thumbnail = self._thumbnail, thumbnail(image, self._step)
-        return Frame(image, number, dt, self._motion(earlier, self._thumbnail, targets))
+        motion = self._motion(earlier, self._thumbnail, targets)
+        return Frame(image, number, dt, _STILL if motion is None else motion, motion is None)
 
     def _start(self, image: np.ndarray, size: tuple[int, int]) -> None:
         self._size, self._step = size, max(math.sqrt(size[0] * size[1] / THUMBNAIL_PIXELS), 1.0)
@@ -54,26 +56,40 @@ class Camera:
         axes = [(np.arange(count) + 0.5) * side / count
                 for count, side in zip(counts, self._thumbnail.shape[::-1])]
         self._points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2).astype(np.float32)
-        self._pixels = self._points * self._step
 
     def _motion(self, earlier: np.ndarray, later: np.ndarray,
-                targets: Iterable[Box]) -> np.ndarray:
-        is_free = np.ones(len(self._points), bool)
+                targets: Iterable[Box]) -> np.ndarray | None:
+        points = self._points
         for box in targets:
-            reach = np.multiply(box[2:], 0.5) + WINDOW / 4 * self._step
-            is_free &= (np.abs(self._pixels - box.centre) > reach).any(1)
-        points = self._points[is_free]
+            (x, y), (width, height) = box.centre, box[2:]
+            reach = np.array([width / 2, height / 2]) / self._step + WINDOW / 4
+            points = points[(np.abs(points - (x / self._step, y / self._step)) > reach).any(1)]
         if len(points) < MIN_INLIERS:
             return _STILL
         moved, is_found, _ = cv2.calcOpticalFlowPyrLK(earlier, later, points, None, **_FLOW)
-        is_found = is_found[:, 0] > 0
-        if is_found.sum() < MIN_INLIERS:
+        found = np.flatnonzero(is_found)
+        if len(found) < MIN_INLIERS:
             return _STILL
-        motion, inliers = cv2.estimateAffinePartial2D(
-            points[is_found], moved[is_found], ransacReprojThreshold=INLIER_DISTANCE,
-            maxIters=40, refineIters=1)
-        if (motion is None or inliers.sum() < max(MIN_INLIERS, len(inliers) / 4)
-                or not 1 / MAX_ZOOM < math.hypot(*motion[0, :2]) < MAX_ZOOM):
-            return _STILL
-        motion[:, 2] *= self._step
-        return motion
+        points, moved = points[found], moved[found]
+        motion, is_inlier = cv2.estimateAffinePartial2D(
+            points, moved, ransacReprojThreshold=INLIER_DISTANCE, maxIters=40, refineIters=0)
+        if (motion is None or np.count_nonzero(is_inlier) < max(MIN_INLIERS, len(found) / 4)
+                or not 1 / MAX_ZOOM < math.hypot(motion[0, 0], motion[0, 1]) < MAX_ZOOM):
+            return None
+        return _fit_similarity(points, moved, is_inlier, self._step)
+
+
+@kernel
+def _fit_similarity(points: np.ndarray, moved: np.ndarray, is_inlier: np.ndarray,
+                    step: float) -> np.ndarray:
+    """Fit the inliers by least squares, in the image's pixels. OpenCV's iterates, and is slow."""
+    count, before, after, product, square = 0, 0j, 0j, 0j, 0.0
+    for at in range(len(points)):
+        if is_inlier[at, 0]:
+            point = step * complex(points[at, 0] + 0.5, points[at, 1] + 0.5)
+            image = step * complex(moved[at, 0] + 0.5, moved[at, 1] + 0.5)
+            count, before, after = count + 1, before + point, after + image
+            product, square = product + image * point.conjugate(), square + abs(point)**2
+    turn = (product - after * before.conjugate() / count) / (square - abs(before)**2 / count)
+    shift = (after - turn * before) / count
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])

@@ -55,6 +55,8 @@ class MotionModel:
         travel = tuning.velocity_memory * (1 - keep)
         shift = moved(self._centre) - self._centre
         jolt = 0.0 if frame.is_resized else self._follow_drift(shift, dt)
+        if frame.is_jolted:
+            jolt = max(jolt, tuning.unknown_jolt)
         place, both, speed = self._covariance
         noise = self._acceleration**2 * dt
         self._covariance = (

@@ -17,6 +17,7 @@ SWEEP_ZOOMS = (1.0, 1.0, 1.0, 2.0, 1.0, 0.5)  # The size that each sweep of the 
 MAX_RESIZE = 3.0
 SAME_PLACE = 0.2
 LEAD_SPREAD = 0.15
+WORTH_A_LOOK = 0.4  # With less trust in the prediction, its tile will do.
 
 
 class Redetection:
@@ -31,6 +32,7 @@ class Redetection:
         self._prediction, self._lead, self._is_unbroken = prediction, lead, lead is not None
         self._turns = Ticker(tuning.tile_period)
         self._seconds, self._proof = frame.dt, 0.0
+        self._is_promising = False
         self._start_sweep(frame)
 
     @property
@@ -51,7 +53,9 @@ class Redetection:
             self._start_sweep(frame)
         elif self._lead is not None:
             self._lead = np.array([*frame.camera_motion @ (*self._lead[:2], 1), *self._lead[2:]])
-        self._due = [next(self._tiles) for _ in range(self._turns.advance(frame.evidence_seconds))]
+        # The sweep rests while a lead is being proven.
+        tiles = 0 if self._is_promising else self._turns.advance(frame.evidence_seconds)
+        self._due = [next(self._tiles) for _ in range(tiles)]
 
     def observe(self, frame: Frame) -> list[Observation]:
         """Return the best near the lead, near the prediction, and in each tile that is due."""
@@ -59,8 +63,8 @@ class Redetection:
         places = [] if lead is None else [home._replace(
             warp=lead, centre=(lead[0], lead[1]), spread=LEAD_SPREAD, is_outside=False)]
         # The lead may be whoever hid the target, which will come out where it was heading.
-        if lead is None or (home.trust(home.warp, tuning) > 0.5
-                            and warp_overlap(lead, home.warp) < SAME_PLACE):
+        if home.trust(home.warp, tuning) > WORTH_A_LOOK and (
+                lead is None or warp_overlap(lead, home.warp) < SAME_PLACE):
             places.append(home)
         find, scan = self._appearance.find, self._appearance.scan
         return [*(find(frame, place, 1, tuning.search_slack)[0] for place in places),
@@ -69,8 +73,6 @@ class Redetection:
     def out_of_reach(self, candidates: list[Observation]) -> list[Observation]:
         """Return the candidates at places that a walker cannot have got to yet."""
         tuning, home = self._tuning, self._prediction
-        if self._seconds >= tuning.reach_seconds:
-            return []
         reach = tuning.reach[0] + tuning.reach[1] * home.spread
         return [candidate for candidate in candidates if home.distance(candidate.warp) > reach
                 and not (self._is_unbroken and self._is_lead(candidate))]
@@ -81,6 +83,7 @@ class Redetection:
 
     def commit(self, frame: Frame, best: Observation | None, margin: float) -> None:
         """Make the frame's best candidate the lead, if it is good enough."""
+        self._is_promising = margin > self._tuning.promising_margin
         if best is None or margin <= self._tuning.lead_margin or abs(math.log(
                 size_of(best.warp) / size_of(self._prediction.warp))) > math.log(MAX_RESIZE):
             self._lead, self._proof, self._is_unbroken = None, 0.0, False
