@@ -36,7 +36,7 @@ TILE_PERIOD = 0.25
 PAUSE_PERIOD, PAUSE_SECONDS = 3.0, 1.0
 RESTART_SECONDS = 0.7
 # `Tuning`'s thresholds are on a scale that puts the median positive and negative here.
-ANCHORS = {'in_sight': (7.5, -5.0), 'after_absence': (3.0, -4.0)}
+ANCHORS = {'in_sight': (7.4, -7.0), 'after_absence': (6.1, -3.2)}
 
 
 def examples_in(clip: Sequence) -> Iterator[tuple[bool, bool, Cues]]:
@@ -107,14 +107,14 @@ def main() -> None:
         rows = table[table[:, 0] == is_away]
         cues, is_target = rows[:, 2:], rows[:, 1] > 0
         fitted[name] = fit(cues, is_target, anchors)
-        for label, odds in (('before', before.odds(cues, is_away)), ('after', cues @ fitted[name])):
+        scores = {'before': before.odds(cues, is_away), 'after': cues @ fitted[name]}
+        for label, odds in scores.items():
             print(f'{name}, {label}: ROC AUC {roc_auc_score(is_target, odds):.4f}, median odds '
                   f'{np.median(odds[is_target]):.1f} and {np.median(odds[~is_target]):.1f}')
     # Midway between the classes, so that ignoring a cue favours neither.
     fitted['means'] = np.mean([table[table[:, 1] == side, 2:].mean(0) for side in (0, 1)], axis=0)
-    arguments.output.write_text(json.dumps(
-        {name: dict(zip(Cues._fields, values.round(2).tolist())) for name, values in fitted.items()},
-        indent=2) + '\n', encoding='utf-8')
+    named = {name: dict(zip(Cues._fields, row.round(2).tolist())) for name, row in fitted.items()}
+    arguments.output.write_text(json.dumps(named, indent=2) + '\n', encoding='utf-8')
 
 
 if __name__ == '__main__':

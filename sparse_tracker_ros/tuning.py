@@ -69,7 +69,7 @@ class Tuning:
     settled_response: float = 0.9
     look_memory: float = 1.1
     snapshot_period: float = 0.4
-    learning_period: float = 0.133  # Of the two costlier models, which take turns.
+    learning_period: float = 0.167  # Of the two costlier models, which take turns.
     # Between these log ratios of the surroundings' brightness, the light counts as changed.
     relit: tuple[float, float] = (0.15, 0.35)
     blank_texture: float = 0.012  # Of the range of grey
@@ -121,6 +121,10 @@ class Tuning:
     distractor_margin: float = 0.8
     distractor_fade: float = 0.1  # Odds a second
     neighbour_period: float = 0.27
+    neighbour_odds: float = 1.0  # Anything else this good is remembered by its place,
+    neighbour_seconds: float = 2.0  # for this long after it was last seen.
+    neighbour_reach: tuple[float, float] = (0.4, 1.5)  # Sizes, plus sizes a second.
+    neighbour_margin: float = 2.5  # A candidate there must beat it by this.
     early_seconds: float = 0.7
     distractor_periods: tuple[float, float] = (0.1, 0.8)  # Early on, and later.
     reach: tuple[float, float] = (0.3, 2.5)  # Sizes, plus deviations of the prediction.

@@ -18,6 +18,7 @@ WINDOW = 8
 INLIER_DISTANCE = 0.35
 MIN_INLIERS = 5
 MAX_ZOOM = 1.25
+MAX_ERROR = 0.6  # A point's mean misfit, over the thumbnail's contrast.
 _FLOW = {'winSize': (WINDOW, WINDOW), 'maxLevel': 2, 'minEigThreshold': 1e-3,
          'criteria': (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.05)}
 _STILL = np.eye(2, 3)
@@ -66,11 +67,15 @@ class Camera:
             points = points[(np.abs(points - (x / self._step, y / self._step)) > reach).any(1)]
         if len(points) < MIN_INLIERS:
             return _STILL
-        moved, is_found, _ = cv2.calcOpticalFlowPyrLK(earlier, later, points, None, **_FLOW)
+        moved, is_found, errors = cv2.calcOpticalFlowPyrLK(earlier, later, points, None, **_FLOW)
         found = np.flatnonzero(is_found)
         if len(found) < MIN_INLIERS:
             return _STILL
-        points, moved = points[found], moved[found]
+        # In noise, a few points always agree by chance.
+        matched = found[errors[found, 0] < MAX_ERROR * cv2.meanStdDev(later)[1][0, 0]]
+        if len(matched) < MIN_INLIERS:
+            return None
+        points, moved = points[matched], moved[matched]
         motion, is_inlier = cv2.estimateAffinePartial2D(
             points, moved, ransacReprojThreshold=INLIER_DISTANCE, maxIters=40, refineIters=0)
         if (motion is None or np.count_nonzero(is_inlier) < max(MIN_INLIERS, len(found) / 4)

@@ -15,10 +15,11 @@ MIN_DT = 1e-3
 
 
 class MotionModel:
-    """Velocity is a random walk that fades. Both axes share one covariance, in target sizes.
+    """Velocity is a random walk, which fades while the target is unseen.
 
     How hard the target accelerates is learnt from how far the predictions miss, so a walker gets
     a narrow gate and a bouncing ball a wide one. Places are complex numbers, x + iy in pixels.
+    Both axes share one covariance, in target sizes.
     """
 
     def __init__(self, warp: np.ndarray, tuning: Tuning) -> None:
@@ -51,8 +52,10 @@ class MotionModel:
             return complex(xx * place.real + xy * place.imag + x0,
                            yx * place.real + yy * place.imag + y0)
 
-        keep = math.exp(-dt / tuning.velocity_memory)
-        travel = tuning.velocity_memory * (1 - keep)
+        # Fading it in sight as well would make every steady pace read low.
+        steady = 0.0 if self._unseen else min(dt, MAX_EVIDENCE_SECONDS)
+        keep = math.exp((steady - dt) / tuning.velocity_memory)
+        travel = steady + tuning.velocity_memory * (1 - keep)
         shift = moved(self._centre) - self._centre
         jolt = 0.0 if frame.is_resized else self._follow_drift(shift, dt)
         if frame.is_jolted:

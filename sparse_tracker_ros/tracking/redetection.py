@@ -75,11 +75,14 @@ class Redetection:
         tuning, home = self._tuning, self._prediction
         reach = tuning.reach[0] + tuning.reach[1] * home.spread
         return [candidate for candidate in candidates if home.distance(candidate.warp) > reach
-                and not (self._is_unbroken and self._is_lead(candidate))]
+                and not self.is_unbroken(candidate)]
+
+    def is_unbroken(self, candidate: Observation) -> bool:
+        """Say whether a candidate has been followed ever since the target was lost on it."""
+        return self._is_unbroken and self._is_lead(candidate)
 
     def weigh(self, candidate: Observation) -> Verdict:
-        return self._acceptance.to_take_back(
-            candidate, self._seconds, self._is_unbroken and self._is_lead(candidate))
+        return self._acceptance.to_take_back(candidate, self._seconds, self.is_unbroken(candidate))
 
     def commit(self, frame: Frame, best: Observation | None, margin: float) -> None:
         """Make the frame's best candidate the lead, if it is good enough."""

@@ -39,6 +39,7 @@ class Track:
     def predict(self, frame: Frame) -> None:
         """Move on to the frame's time."""
         self._appearance.advance(frame)
+        self._distractors.advance(frame)
         if self._redetection:
             self._count_absence(frame)
         self._prediction = self._motion.predict(frame)._replace(absence=self._absence)
@@ -58,7 +59,7 @@ class Track:
             return self._search(frame, candidates, self._redetection)
         self._absence = max(
             self._absence - frame.evidence_seconds / self._tuning.probation_seconds, 0.0)
-        best, verdict = _best(candidates, self._acceptance.to_keep)
+        best, verdict = self._best(candidates, self._acceptance.to_keep, lambda _: False)
         if best is not None and verdict.margin > 0:
             return self._seen(self._follow(frame, best), verdict.margin)
         if not self._recover:
@@ -92,7 +93,7 @@ class Track:
                 # Below the usual odds, so that a target that really did leap can still be taken.
                 self._distractors.note(min(other.odds, self._acceptance.usual_odds - 1))
             self._acceptance.prepare(frame, self._prediction, self._distractors.odds)
-        best, verdict = _best(candidates, redetection.weigh)
+        best, verdict = self._best(candidates, redetection.weigh, redetection.is_unbroken)
         redetection.commit(frame, best, verdict.margin)
         if best is None or verdict.margin <= 0:
             return self._lost(redetection.guess, best, verdict)
@@ -104,6 +105,16 @@ class Track:
         else:
             self._motion.restart(best.warp)
         return self._seen(best, verdict.margin)
+
+    def _best(self, candidates: list[Observation], weigh: Callable[[Observation], Verdict],
+              is_followed: Callable[[Observation], bool]) -> tuple[Observation | None, Verdict]:
+        """Give the neighbours the candidates that are theirs, and return the best of them all."""
+        verdicts = [
+            Verdict(REFUSED, 'a known look-alike')
+            if not is_followed(each) and self._distractors.claim(each, self._prediction)
+            else weigh(each) for each in candidates]
+        return max(zip(candidates, verdicts), key=lambda pair: pair[1].margin,
+                   default=(None, Verdict(REFUSED, 'no candidate')))
 
     def _count_absence(self, frame: Frame) -> None:
         self._absence = min(self._absence + frame.dt / self._tuning.absence_seconds, 1.0)
@@ -123,12 +134,6 @@ class Track:
         warp = self._appearance.outline(warp)
         return Result(box_of(warp), corners_of(warp), _chance(margin / MARGIN_SCALE), state,
                       self._motion.velocity, search)
-
-
-def _best(candidates: list[Observation],
-          weigh: Callable[[Observation], Verdict]) -> tuple[Observation | None, Verdict]:
-    return max(((candidate, weigh(candidate)) for candidate in candidates),
-               key=lambda pair: pair[1].margin, default=(None, Verdict(REFUSED, 'no candidate')))
 
 
 def _chance(odds: float) -> float:

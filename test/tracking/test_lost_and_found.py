@@ -81,11 +81,11 @@ def test_nothing_is_learnt_while_lost():
             assert tracker.update(image).state == 'lost'
         answers.append([tracker.update(CLIP.frame(SEEN)) for _ in range(3)])
     assert answers[0][-1].state == 'tracking'
-    assert answers[0] == answers[1]
+    # The velocity also holds the camera's motion, which the two coverings give differently.
+    first, second = ([replace(result, velocity=None) for result in each] for each in answers)
+    assert first == second
 
 
-@pytest.mark.xfail(strict=True, reason='as the gate widens, trust lowers the bar below the '
-                   'distractor odds; and a search scores the twin above those odds')
 def test_a_twin_that_was_there_all_along_is_never_the_target():
     sprite = cv2.resize(photograph('flower.jpg')[100:340, 200:440], (48, 48),
                         interpolation=cv2.INTER_AREA)

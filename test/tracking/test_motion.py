@@ -15,9 +15,6 @@ from sparse_tracker_ros.tracking.motion import MotionModel
 
 RATES = (10, 30, 60)
 START = figure(300).warp
-READS_SLOW = pytest.mark.xfail(
-    strict=True, reason='velocity fades even while the target is in sight, so its speed against '
-    'the background reads a tenth too low')
 
 
 class PlainKalman:
@@ -29,10 +26,10 @@ class PlainKalman:
         self.covariance = self._on_both_axes(
             np.diag([tuning.measurement_noise**2, tuning.first_speed**2]))
 
-    def predict(self, dt):
+    def predict(self, dt, is_unseen):
         memory = self.tuning.velocity_memory
-        keep = math.exp(-dt / memory)
-        step = np.kron([[1, memory * (1 - keep)], [0, keep]], np.eye(2))
+        keep = math.exp(-dt / memory) if is_unseen else 1
+        step = np.kron([[1, memory * (1 - keep) if is_unseen else dt], [0, keep]], np.eye(2))
         noise = self.tuning.first_acceleration**2 * np.array([[dt**3 / 3, dt**2 / 2],
                                                               [dt**2 / 2, dt]])
         self.state = step @ self.state
@@ -55,7 +52,7 @@ def test_it_is_a_kalman_filter(seed):
     model, plain, unseen = MotionModel(START, tuning), PlainKalman(START, tuning), 0.0
     for number, dt in enumerate(rng.uniform(0.01, 0.2, 30), 1):
         prediction = model.predict(frame_at(number, dt))
-        plain.predict(dt)
+        plain.predict(dt, unseen > 0)
         unseen += dt
         assert (*prediction.centre, *model.velocity) == pytest.approx(plain.state, abs=1e-6)
         assert prediction.spread**2 == pytest.approx(
@@ -116,14 +113,13 @@ def test_velocity_is_that_of_the_box_in_pixels_a_second(rate, walk, pan):
     assert result.velocity == pytest.approx(velocity, abs=0.15 * np.hypot(*walk) + 0.5)
 
 
-@READS_SLOW
 def test_a_walker_whom_the_camera_keeps_centred_has_no_velocity():
     step = settled(standing(figure(300)), 0).play(5, standing(figure(300)), pan=(-180, 0))[-1]
     assert step.result.velocity == pytest.approx((0, 0), abs=5)
 
 
 @pytest.mark.parametrize('rate', RATES)
-@pytest.mark.parametrize('pan', [0, 60, pytest.param(-120, marks=READS_SLOW)])
+@pytest.mark.parametrize('pan', [0, 60, -120])
 def test_velocity_on_real_images(rate, pan):
     scene, sprite = photograph('china.jpg'), photograph('flower.jpg')[100:340:5, 200:440:5]
 

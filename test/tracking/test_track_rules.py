@@ -121,8 +121,7 @@ def test_a_target_found_far_away_does_not_get_the_velocity_of_its_leap():
     assert taken.result.velocity == pytest.approx((0, 0), abs=1)
 
 
-@pytest.mark.parametrize('seconds', [0.3, pytest.param(10, marks=pytest.mark.xfail(
-    strict=True, reason='as the gate widens, trust lowers the bar below the distractor odds'))])
+@pytest.mark.parametrize('seconds', [0.3, 10])
 @pytest.mark.parametrize('shape', [BALL, WALKER])
 def test_a_look_alike_that_stood_beside_the_target_is_not_taken(shape, seconds):
     twin = figure(280, shape=shape)
@@ -274,7 +273,10 @@ def test_a_blank_place_is_refused_whatever_its_odds():
 def test_the_search_names_a_look_alike():
     twin = figure(280, shape=BALL)
     step, = settled(standing(HERE, twin)).play(FRAME, standing(twin))
-    assert step.result.search[1:] == (box_of(twin.warp), 'no better than a look-alike')
+    assert step.result.search[1:] == (box_of(twin.warp), 'a known look-alike')
+    moved = figure(200, 310, shape=BALL)
+    step, = settled(standing(HERE, twin)).play(FRAME, standing(moved))
+    assert step.result.search[1:] == (box_of(moved.warp), 'no better than a look-alike')
 
 
 def test_the_search_names_the_edge_of_the_image():
