@@ -19,7 +19,7 @@ WINDOW = (20, 16)
 PATCH_SIZE = 4
 CORNERS = patch_grid(*WINDOW, PATCH_SIZE, 4)
 CODING_PENALTY = 0.15
-MAX_ATOMS = 4
+MAX_ATOMS = 3
 KERNEL_WIDTH = 4.0  # σ², where squared distances run from 0 to 2.
 SVM_PENALTY = 0.1  # λ in Eq. 6.
 

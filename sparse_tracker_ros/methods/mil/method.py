@@ -78,6 +78,7 @@ class Mil(Method):
         self._dynamic = Training(self._workers, train(positive[0, :1], positive, negative))
         self._static = self._dynamic.model
         self._memory = BagMemory(positive, negative)
+        self._last_number, self._last_warp = frame.number, warp
 
     def observe(self, frame: Frame, prediction: Prediction,
                 appearance: AppearanceModel) -> list[Observation]:
@@ -88,19 +89,35 @@ class Mil(Method):
         step = self._options.spread(warp, DEFAULT_DT)[0]
         reach = tuning.leap_reach * size_of(warp) / (step + 1e-9)
         halves = []
-        for _ in range(2):
+        for start in (warp, self._unmoved(frame, warp)):
             moves = draw_moves(rng, spread, half - half // 3)
             moves[-(len(moves) // 3):, :2] *= min(max(reach, 1.0), tuning.leap)
-            halves.append(Draws(moved(padded(warp, tuning.context), moves),
+            halves.append(Draws(moved(padded(start, tuning.context), moves),
                                 draw_moves(rng, spread * tuning.refinement, half // 3)))
         _, best = best_of_halves(self._search, halves, frame.image, WINDOW, self._workers)
         warp = warp + tuning.response * (padded(best, 1 / tuning.context) - warp)
-        return [appearance.judge(frame, warp, prediction.absence)]
+        found = appearance.judge(frame, warp, prediction.absence)
+        if self._options.recover and found.odds < tuning.second_opinion_below:
+            # The dynamic classifier learns a misplaced box in a few updates, and then holds it
+            # there. Only a model that searches on its own can bring the box back.
+            other, = appearance.find(frame, prediction, 1)
+            if other.odds > found.odds + tuning.second_opinion_lead:
+                return [found, other]
+        return [found]
 
     def learn(self, frame: Frame, observation: Observation) -> None:
         """Line 11: rebuild the dynamic dictionary and classifier, every 0.1 s."""
+        self._last_number, self._last_warp = frame.number, observation.warp
         self._dynamic.advance(
             frame.evidence_seconds, lambda: self._retrain(frame.image, observation.warp))
+
+    def _unmoved(self, frame: Frame, predicted: np.ndarray) -> np.ndarray:
+        """Return the last frame's result if it was learnt, and otherwise the prediction.
+
+        A camera that pans with the target jolts the prediction, while the target stays put.
+        """
+        is_fresh = frame.number == self._last_number + 1 and not frame.is_resized
+        return self._last_warp if is_fresh else predicted
 
     def _search(self, region: Region, draws: Draws) -> tuple[float, np.ndarray]:
         """Lines 7 to 10: return the best bag's score (Eq. 8) and support instance (Eq. 11)."""

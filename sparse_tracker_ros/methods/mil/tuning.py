@@ -10,6 +10,7 @@ class MilTuning(Tuning):
     """What the MIL paper leaves open, or is departed from."""
 
     outline_speed: float = 0.0  # The box is the paper's own.
+    zoom_momentum: float = 0.0  # The winner's size is noisy: carried on, its errors would grow.
     context: float = 1.15
     refinement: tuple[float, ...] = (0.6, 0.6, 1, 1, 1, 1)
     # A third of the first draws go `leap` times as far in x and y, unless that spreads them over
@@ -22,3 +23,6 @@ class MilTuning(Tuning):
     accepted_score: float = -0.2  # Training puts the target at 1 and the background at -1.
     veto_margin: float = 0.2  # Less is noise, once the target no longer looks as it first did.
     static_weight: float = 0.3
+    # Below these odds the shared model offers a candidate too, if that is this much better.
+    second_opinion_below: float = 5.0
+    second_opinion_lead: float = 0.5
