@@ -1,6 +1,6 @@
 """Run `multiscale` and `mil` on their papers' clips, and print our figures beside the papers'.
 
-With three seeds the whole takes about ten minutes of one core, and --csrt adds three.
+With three seeds the whole takes about five minutes of one core, and --csrt adds three.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from sparse_tracker_ros.evaluation.reports.tables import markdown_table
 from sparse_tracker_ros.evaluation.runs import Run, run_together
 from sparse_tracker_ros.geometry import overlap
 
-EXACT_FRAMES = 40
+EXACT_FRAMES = 15
 
 
 class Paper(NamedTuple):
@@ -52,15 +52,11 @@ MIL_MOTION = {
 
 def setups(tracker: str, clip: str, recover: bool) -> dict[str, dict]:
     """Return the options of each column. The first is the one that is held to the paper."""
-    if tracker == 'multiscale':
-        columns = {'Defaults': {}, 'One scale': {'multiple_scales': False}}
-    else:
-        motion = dict(zip(MOTION_NAMES, MIL_MOTION[clip]), position_share=0)
-        columns = {"Paper's motion": motion, 'One step': motion | {'two_step': False},
-                   'Defaults': {}}
-    # The papers' ablations are of their own methods, without recovery.
-    return {label: options | {'recover': recover} for label, options in columns.items()
-            if not (recover and label.startswith('One'))}
+    columns: dict[str, dict] = {'Defaults': {}} if recover else {'No recovery': {'recover': False}}
+    if tracker == 'mil':
+        columns["Paper's setup"] = dict(
+            zip(MOTION_NAMES, MIL_MOTION[clip]), position_share=0, recover=False)
+    return columns
 
 
 class Job(NamedTuple):
@@ -122,7 +118,7 @@ def plot(path: Path, measure: str, clips: list[Sequence], by_clip: dict[str, np.
          curves: dict[str, np.ndarray]) -> None:
     figure = Figure(figsize=(10, 3.4), tight_layout=True)
     bars, success = figure.subplots(1, 2, gridspec_kw={'width_ratios': (2, 1)})
-    colours = dict(zip(by_clip, ['0.6', 'C0', 'C1', 'C2']))
+    colours = dict(zip(by_clip, ['0.6', 'C0', 'C1']))
     width = 0.8 / len(by_clip)
     for index, (label, values) in enumerate(by_clip.items()):
         bars.bar(np.arange(len(clips)) - 0.4 + (index + 0.5) * width, values[:, 0], width,
@@ -167,7 +163,8 @@ def main() -> None:
     parser.add_argument('--parts', nargs='+', choices=[*PAPERS, 'exact'],
                         default=[*PAPERS, 'exact'])
     parser.add_argument('--seeds', nargs='+', type=int, default=[0, 1, 2])
-    parser.add_argument('--recover', action='store_true', help='turn lost-and-found on')
+    parser.add_argument('--no-recover', dest='recover', action='store_false',
+                        help='run the defaults with recover=False')
     parser.add_argument('--csrt', action='store_true', help='time CSRT too, on the first seed')
     parser.add_argument('--jobs', type=int, default=os.cpu_count())
     parser.add_argument('--plots', type=Path, help='the folder to save plots in')
