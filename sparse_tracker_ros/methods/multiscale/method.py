@@ -77,7 +77,7 @@ class Multiscale(Method):
         self._template = [histograms.copy() for histograms in self._first]
         self._stages = _stage_patches(self._local.corners)
         self._history = MatchHistory(tuning.learning_gate)
-        self._foreground_turns, self._replaced = Ticker(tuning.foreground_period), 0
+        self._template_turns, self._replaced = Ticker(tuning.template_period), 0
 
     def observe(self, frame: Frame, prediction: Prediction,
                 appearance: AppearanceModel) -> list[Observation]:
@@ -99,13 +99,17 @@ class Multiscale(Method):
         if not self._history.admits(observation.method_score, seconds):
             return
         warp = padded(observation.warp, tuning.context)
-        window = warp_windows(frame.image, warp[None], WINDOW)
         self._global.advance(seconds, lambda: self._train_global(frame.image, warp))
-        for _ in range(self._foreground_turns.advance(seconds)):
+        if turns := self._template_turns.advance(seconds):
+            self._update_templates(warp_windows(frame.image, warp[None], WINDOW), turns)
+
+    def _update_templates(self, window: np.ndarray, turns: int) -> None:
+        tuning = self._tuning
+        for _ in range(turns):
             self._replaced += 1
             self._foreground[-1 - self._replaced % RECENT_FOREGROUND_COUNT] = window[0]
 
-        rate = np.float32(blend_rate(seconds, tuning.template_memory))
+        rate = np.float32(blend_rate(turns * tuning.template_period, tuning.template_memory))
         coded = self._local.encode(window)
         for scale, current in enumerate(self._local.template(coded)):
             clean = self._local.settings.outlier_residual > coded.residuals(scale).T
@@ -113,18 +117,24 @@ class Multiscale(Method):
             self._template[scale] += rate * clean * (goal - self._template[scale])
 
     def _search(self, region: Region, draws: Draws) -> tuple[float, np.ndarray]:
-        best, _, confidence = self._best(region, draws.warps, use_global=True)
+        best, _, confidence = self._best(region, draws.warps, is_rough=True)
         # H has seen no window of a wrong size, and given a say in it, lets the box swell.
-        best, similarity, _ = self._best(region, moved(best, draws.refinements), use_global=False)
+        best, similarity, _ = self._best(region, moved(best, draws.refinements), is_rough=False)
         return similarity * confidence, best
 
     def _best(self, region: Region, warps: np.ndarray,
-              use_global: bool) -> tuple[np.ndarray, float, float]:
-        """Return the warp with the highest likelihood L·H (Eq. 13), its L and its H."""
+              is_rough: bool) -> tuple[np.ndarray, float, float]:
+        """Return the warp with the highest likelihood L·H (Eq. 13), its L and its H.
+
+        A rough winner is only a place to refine from, so it is chosen without the last stage.
+        """
+        stages = list(zip(self._stages, STAGES, strict=True))
+        if is_rough and not self._options.exact:
+            stages.pop()
         windows = warp_region(region, warps, WINDOW)
         similarity, confidence, scored = np.zeros(len(warps)), np.ones(len(warps)), 0.0
-        for stage, (patches, (share, kept)) in enumerate(zip(self._stages, STAGES, strict=True)):
-            if stage == 1 and use_global:
+        for stage, (patches, (share, kept)) in enumerate(stages):
+            if stage == 1 and is_rough:
                 confidence = self._global.model.confidence(windows, self._tuning.confidence_scale)
             similarity += (share - scored) * self._workers.rows(
                 partial(self._similarity, patches), windows)

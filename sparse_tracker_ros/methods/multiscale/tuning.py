@@ -16,5 +16,5 @@ class MultiscaleTuning(Tuning):
     confidence_scale: float = 3.0  # σ in Eq. 4, over the candidate's energy.
     template_first_frame: float = 0.3
     template_memory: float = 0.82
-    foreground_period: float = 0.1
+    template_period: float = 0.1  # Of Eq. 14, and of a new foreground template.
     learning_gate: float = 0.6  # Of the usual likelihood.
