@@ -1,6 +1,6 @@
 """Run `multiscale` and `mil` on their papers' clips, and print our figures beside the papers'.
 
-With three seeds the whole takes about five minutes of one core, and --csrt adds three.
+Each seed takes two or three minutes of one core, and --csrt adds three.
 """
 
 import argparse
