@@ -64,9 +64,8 @@ def _confidence(signals: np.ndarray, atoms: np.ndarray, weights: np.ndarray, tem
             side = 0 if atom < foreground_count else 1
             for i in range(length if weight != 0 else 0):
                 errors[side, i] -= weight * templates[atom, i]
-        difference, energy = 0.0, 1e-12
+        difference = 0.0
         for i in range(length):
             difference += errors[0, i] * errors[0, i] - errors[1, i] * errors[1, i]
-            energy += signals[row, i] * signals[row, i]
-        confidences[row] = np.exp(-difference / (energy * scale))
+        confidences[row] = np.exp(-difference / scale)
     return confidences

@@ -13,7 +13,7 @@ class MultiscaleTuning(Tuning):
     context: float = 1.25  # Windows take in the target's outline.
     # A third of the particles go around the best of the others, at this share of the spread.
     refinement: tuple[float, ...] = (0.15, 0.15, 1.8, 1.8, 0, 0)
-    confidence_scale: float = 3.0  # σ in Eq. 4, over the candidate's energy.
+    confidence_scale: float = 0.4  # σ in Eq. 4.
     template_first_frame: float = 0.3
     template_memory: float = 0.82
     template_period: float = 0.1  # Of Eq. 14, and of a new foreground template.
