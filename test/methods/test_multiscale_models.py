@@ -74,7 +74,6 @@ def test_the_global_confidence_follows_its_equation_and_prefers_the_target(windo
     foreground, background = (((signals - codes[:, part] @ model.templates[part])**2).sum(1)
                               for part in (slice(50), slice(50, None)))
     sigma = MultiscaleTuning().confidence_scale
-    scale = sigma * (signals**2).sum(1)
     on_target, off_target = confidence = model.confidence(windows, sigma)
-    np.testing.assert_allclose(confidence, np.exp((background - foreground) / scale), rtol=1e-4)
+    np.testing.assert_allclose(confidence, np.exp((background - foreground) / sigma), rtol=1e-4)
     assert on_target > 1 > off_target
