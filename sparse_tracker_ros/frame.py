@@ -46,15 +46,19 @@ class Ticker:
     """Counts the periods that end on each frame, so that work keeps one pace at any frame rate."""
 
     def __init__(self, period: float, first: float | None = None) -> None:
-        self.period = period
+        self._period = period
         self._wait = period if first is None else first
 
-    def advance(self, seconds: float) -> int:
-        """Return how many periods end nearer to this frame than to the next."""
+    def advance(self, seconds: float, period: float | None = None) -> int:
+        """Return how many periods end nearer to this frame than to the next.
+
+        A `period` stands in for the ticker's own from the next tick on.
+        """
+        period = period or self._period
         self._wait -= seconds
         # Short of half a frame, so that a period of whole frames is not left to rounding.
-        ticks = max(math.ceil((0.45 * seconds - self._wait) / self.period), 0)
-        self._wait += ticks * self.period
+        ticks = max(math.ceil((0.45 * seconds - self._wait) / period), 0)
+        self._wait += ticks * period
         return ticks
 
 
@@ -80,4 +84,4 @@ def checked_image(image: np.ndarray) -> np.ndarray:
     if not (1 <= rows <= MAX_IMAGE_SIDE and 1 <= columns <= MAX_IMAGE_SIDE):
         raise ValueError(
             f'the image must be 1 to {MAX_IMAGE_SIDE} pixels a side, not {columns}x{rows}')
-    return np.ascontiguousarray(np.atleast_3d(image)[:, :, :3])
+    return np.ascontiguousarray(image[:, :, None] if image.ndim == 2 else image[:, :, :3])

@@ -30,7 +30,7 @@ class Tuning:
     colour_memory: float = 1.1
     colour_doubt: float = 0.8  # How much less the background's colours count inside the box.
     colour_core: float = 0.6  # How much less the box's sides count.
-    unknown_colour: float = 0.45  # The likelihood of a colour that has not been seen.
+    unknown_colour: float = 0.65  # The likelihood of a colour that has not been seen.
     filter_mask: float = 100.0  # The filter's ridge on a cell of pure background.
     aligner_mask: float = 0.8
     still_fade: float = 0.9  # How far what stands still is faded while the target moves.
@@ -55,7 +55,7 @@ class Tuning:
     outline_first_odds: tuple[float, float] = (-4.0, 4.0)  # From full speed to none.
     outline_shrinking: float = 0.5  # Of that speed
     outline_memory: float = 1.0
-    outline_feedback: float = 0.5  # A second, into the rigid box's size.
+    outline_feedback: float = 1.0  # A second, into the rigid box's size.
     outline_contrast: float = 0.33
     outline_level: float = 0.65
     outline_share: float = 0.6
@@ -65,15 +65,17 @@ class Tuning:
     ignored_cues: tuple[str, ...] = ()
     # A match this good is judged again only after this long, or if its response falls.
     judging_period: float = 0.09
-    settled_odds: float = 4.5
-    settled_response: float = 0.9
+    settled_odds: float = 3.5
+    settled_response: float = 0.87
     look_memory: float = 1.1
     snapshot_period: float = 0.4
-    learning_period: float = 0.167  # Of the two costlier models, which take turns.
+    early_seconds: float = 0.7
+    # Early on and later, of the two costlier models, which take turns.
+    learning_periods: tuple[float, float] = (0.1, 0.167)
     # Between these log ratios of the surroundings' brightness, the light counts as changed.
     relit: tuple[float, float] = (0.15, 0.35)
-    blank_texture: float = 0.012  # Of the range of grey
-    blank_response: float = 0.3
+    blank_texture: float = 0.008  # Of the range of grey
+    blank_response: float = 0.35
 
     # Motion
     camera_motion: bool = True
@@ -94,7 +96,9 @@ class Tuning:
     gate: float = 1.5  # Deviations of the prediction
     gate_floor: float = 0.22
     vague_spread: float = 0.8  # A prediction this vague earns half the trust.
-    loose_gate: float = 0.3  # Outside a crowd, trust is raised to this power.
+    # Outside a crowd, trust is raised to these powers: to keep a target, and to take it back.
+    keep_gate: float = 0.3
+    back_gate: float = 0.6
 
     # Keeping and losing
     lost_below: float = -2.0
@@ -104,6 +108,7 @@ class Tuning:
     max_usual_odds: float = 9.0
     absence_seconds: float = 0.27  # After this long away, the target may have changed.
     probation_seconds: float = 0.33
+    weak_odds: float = 0.5  # Usual odds below this and the distractors' are no evidence.
     look_alike_odds: float = 1.5
     edge: float = 0.05  # Of the box's side. With its centre this near the border, it has left.
 
@@ -111,31 +116,36 @@ class Tuning:
     crowd_odds: tuple[float, float] = (-2.0, 0.5)  # Of the distractors
     upright: tuple[float, float] = (1.4, 1.9)  # Height over width
     calm: tuple[float, float] = (2.0, 4.0)  # Acceleration
+    settling: tuple[float, float] = (0.2, 0.8)  # Age. The first odds are far above the usual.
     dips: tuple[float, float] = (1.5, 3.0)  # Below the usual odds, a match stops being clear.
     usual_fall: float = 2.0  # Odds a second
     crowd_drop: float = 1.5  # A candidate off the prediction must be this near the usual odds...
     caution_seconds: tuple[float, float] = (2.0, 4.0)  # ...until it has been lost this long,
-    unbroken_caution: float = 3.0  # or this many times sooner if it has been followed all along.
+    unbroken_caution: float = 4.0  # or this many times sooner if it has been followed all along.
 
     # Distractors
     distractor_margin: float = 0.8
     distractor_fade: float = 0.1  # Odds a second
-    neighbour_period: float = 0.27
+    neighbour_period: float = 0.4
     neighbour_odds: float = 1.0  # Anything else this good is remembered by its place,
     neighbour_seconds: float = 2.0  # for this long after it was last seen.
     neighbour_reach: tuple[float, float] = (0.4, 1.5)  # Sizes, plus sizes a second.
     neighbour_margin: float = 2.5  # A candidate there must beat it by this.
-    early_seconds: float = 0.7
-    distractor_periods: tuple[float, float] = (0.1, 0.8)  # Early on, and later.
+    distractor_periods: tuple[float, float] = (0.167, 1.2)  # Early on, and later.
+    upright_pace: float = 2.0  # An upright figure looks around this much more often.
     reach: tuple[float, float] = (0.3, 2.5)  # Sizes, plus deviations of the prediction.
+    stranger_fade: float = 0.7  # Odds a second
 
     # Re-detection
     tile_period: float = 1 / 30
-    near_odds: float = -1.0  # What a candidate needs on the prediction,
+    near_odds: float = -1.3  # What a candidate needs on the prediction,
     far_odds: float = 0.5  # and at least this away from it.
     outside_margin: float = 5.0  # Over the distractors, while the target should be out of view.
     resize_cost: float = 8.0  # For a change of size that has not had time to happen.
+    free_resize: float = 0.15
     resize_speed: float = 0.3
     proof: float = 0.2  # The odds above all that, times seconds, that a lead must gather.
+    least_response: float = 0.33  # Off the prediction, a lower one costs this for each unit:
+    response_cost: float = 20.0
     promising_margin: float = 1.0
     lead_margin: float = -2.5

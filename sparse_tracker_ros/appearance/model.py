@@ -39,7 +39,7 @@ class AppearanceModel:
         # The last observation that was judged in full and learnt from.
         self._judged, self._since_judged = Observation(warp, -math.inf, -math.inf), math.inf
         self._unlearnt = 0.0
-        period = tuning.learning_period
+        period = tuning.learning_periods[0]
         self._proposer_turns = Ticker(period, period / 3)
         self._aligner_turns = Ticker(period, period * 2 / 3)
 
@@ -56,7 +56,7 @@ class AppearanceModel:
         def preference(warp: np.ndarray) -> float:
             return 1 + tuning.nearness * prediction.trust(warp, tuning)
 
-        found = []
+        found: list[Observation] = []
         for peak in islice(self._proposer.peaks(view, preference), peaks):
             warp = self._aligner.align(frame, peak.warp, slack)
             is_near = prediction.trust(warp, tuning) > 0.5
@@ -102,19 +102,20 @@ class AppearanceModel:
     def learn(self, frame: Frame, target: Observation) -> None:
         tuning, seconds, view = self._tuning, frame.evidence_seconds, target.view
         assert view is not None
+        period = tuning.learning_periods[self._age > tuning.early_seconds]
         self._unlearnt += seconds
         if target.look is not None:
             self._memory.learn(target.look, self._unlearnt)
             self._judged, self._since_judged, self._unlearnt = target, 0.0, 0.0
         assert self._judged.look is not None
-        if due := self._proposer_turns.advance(seconds) * tuning.learning_period:
+        if due := self._proposer_turns.advance(seconds, period) * period:
             self._proposer.learn(view, target.warp, due)
             self._foreground.learn(
                 view.fine_colours, view.fine_box(target.warp),
                 blend_rate(due, tuning.colour_memory, self._age / 2 + 0.03))
             self._brightness += blend_rate(due, tuning.look_memory) * (
                 _brightness(view) - self._brightness)
-        if due := self._aligner_turns.advance(seconds) * tuning.learning_period:
+        if due := self._aligner_turns.advance(seconds, period) * period:
             mask = self._foreground.likelihoods(self._judged.look.colours)
             self._aligner.learn(frame.image, target.warp, mask, due)
         self._age += seconds

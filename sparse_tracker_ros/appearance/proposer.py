@@ -52,7 +52,7 @@ class Proposer:
     def view(self, frame: Frame, warp: np.ndarray) -> View:
         """Return the view around a warp, with the score at each shift."""
         view = sample_view(frame.image, warp, self._cells, GRID)
-        view = self._transformed(view, _TAPER * self._stillness.weights(view))
+        view = self._transformed(view, self._stillness.faded(_TAPER, view))
         response = self._filter.respond(view.spectra)
         scores = fft.irfft2(response) + self._colour_scores(view, 1.0).take(_TO_SHIFTS)
         return view._replace(response=response, scores=scores)

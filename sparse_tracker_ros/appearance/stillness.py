@@ -28,14 +28,14 @@ class Stillness:
         for _, _, to_image in self._past:
             to_image[:2] = frame.camera_motion @ to_image
 
-    def weights(self, view: View) -> np.ndarray | float:
-        """Return each cell's weight. All are 1 unless the box holds more motion than the rest."""
+    def faded(self, taper: np.ndarray, view: View) -> np.ndarray:
+        """Return the cells' weights, which change only if the box moves more than the rest."""
         tuning, (_, before, to_image) = self._tuning, self._past[0]
         still, moving = still_and_moving(view.fine_grey, view.fine_to_image(), before, to_image,
                                          tuning.still_slack, tuning.still_noise)
         excess = float(moving.ravel() @ self._box_excess)
         fade = tuning.still_fade * ramp(excess, tuning.still_gate)
-        return 1 - np.float32(fade) * still if fade else 1.0
+        return taper * (1 - np.float32(fade) * still) if fade else taper
 
     def learn(self, view: View, age: float) -> None:
         self._past.append((age, view.fine_grey, view.fine_to_image()))

@@ -72,7 +72,9 @@ def thumbnail(image: np.ndarray, step: float) -> np.ndarray:
 
 def padded(warps: np.ndarray, factor: float) -> np.ndarray:
     """Return a warp, or several, enlarged about the centre."""
-    return warps * (1, 1, factor, factor, 1, 1)
+    enlarged = warps.astype(float)
+    enlarged[..., WIDTH:ANGLE] *= factor
+    return enlarged
 
 
 @kernel

@@ -18,6 +18,7 @@ WINDOW = 8
 INLIER_DISTANCE = 0.35
 MIN_INLIERS = 5
 MAX_ZOOM = 1.25
+CHANGE, STILL_SHARE = 3, 0.06  # Grey levels, and the share of pixels that may change by more.
 MAX_ERROR = 0.6  # A point's mean misfit, over the thumbnail's contrast.
 _FLOW = {'winSize': (WINDOW, WINDOW), 'maxLevel': 2, 'minEigThreshold': 1e-3,
          'criteria': (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.05)}
@@ -46,8 +47,12 @@ class Camera:
             return Frame(image, number, dt, _STILL * scale[:, None], is_resized=number > 0)
         if not self._measures_motion:
             return Frame(image, number, dt, _STILL)
-        earlier, self._thumbnail = self._thumbnail, thumbnail(image, self._step)
-        motion = self._motion(earlier, self._thumbnail, targets)
+        later = thumbnail(image, self._step)
+        # The earlier thumbnail stays, so that a slow pan adds up until it shows.
+        changed = np.count_nonzero(cv2.absdiff(self._thumbnail, later) > CHANGE)
+        if changed < STILL_SHARE * later.size:
+            return Frame(image, number, dt, _STILL)
+        motion, self._thumbnail = self._motion(self._thumbnail, later, targets), later
         return Frame(image, number, dt, _STILL if motion is None else motion, motion is None)
 
     def _start(self, image: np.ndarray, size: tuple[int, int]) -> None:
@@ -62,9 +67,7 @@ class Camera:
                 targets: Iterable[Box]) -> np.ndarray | None:
         points = self._points
         for box in targets:
-            (x, y), (width, height) = box.centre, box[2:]
-            reach = np.array([width / 2, height / 2]) / self._step + WINDOW / 4
-            points = points[(np.abs(points - (x / self._step, y / self._step)) > reach).any(1)]
+            points = _outside(points, *box.scaled(1 / self._step, 1 / self._step))
         if len(points) < MIN_INLIERS:
             return _STILL
         moved, is_found, errors = cv2.calcOpticalFlowPyrLK(earlier, later, points, None, **_FLOW)
@@ -82,6 +85,18 @@ class Camera:
                 or not 1 / MAX_ZOOM < math.hypot(motion[0, 0], motion[0, 1]) < MAX_ZOOM):
             return None
         return _fit_similarity(points, moved, is_inlier, self._step)
+
+
+@kernel
+def _outside(points: np.ndarray, x: float, y: float, width: float, height: float) -> np.ndarray:
+    """Return the points whose windows lie mostly outside a box."""
+    kept, count = np.empty_like(points), 0
+    for at in range(len(points)):
+        if (abs(points[at, 0] - x - width / 2) > width / 2 + WINDOW / 4
+                or abs(points[at, 1] - y - height / 2) > height / 2 + WINDOW / 4):
+            kept[count, 0], kept[count, 1] = points[at, 0], points[at, 1]
+            count += 1
+    return kept[:count]
 
 
 @kernel

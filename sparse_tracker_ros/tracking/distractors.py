@@ -9,7 +9,7 @@ import numpy as np
 from sparse_tracker_ros.appearance.model import AppearanceModel
 from sparse_tracker_ros.appearance.observation import Observation, Prediction
 from sparse_tracker_ros.appearance.warps import size_of, warp_overlap
-from sparse_tracker_ros.frame import Frame, Ticker
+from sparse_tracker_ros.frame import Frame, Ticker, ramp
 from sparse_tracker_ros.geometry import Point
 from sparse_tracker_ros.tracking.sweep import sweep
 from sparse_tracker_ros.tuning import Tuning
@@ -40,7 +40,7 @@ class Distractors:
         self._neighbours: list[Neighbour] = []
         self._tiles: Iterator[np.ndarray] = iter(())
         self._neighbour_turns = Ticker(tuning.neighbour_period, tuning.neighbour_period / 4)
-        self._tile_turns = [Ticker(period) for period in tuning.distractor_periods]
+        self._tile_turns = Ticker(tuning.distractor_periods[0])
         self._age, self._scans = 0.0, 0
 
     @property
@@ -67,31 +67,31 @@ class Distractors:
             self._neighbours[self._neighbours.index(owner)] = Neighbour(centre, owner.odds)
         return True
 
-    def note(self, odds: float) -> None:
-        """Count the odds of something that is not the target."""
-        self._odds = max(self._odds, odds)
-
     def watch(self, frame: Frame, target: Observation) -> None:
         """Count a frame with the target clearly in sight, and look around if it is time."""
         tuning, seconds, warp = self._tuning, frame.evidence_seconds, target.warp
         self._age += seconds
         self._odds = max(self._odds - tuning.distractor_fade * seconds, NO_DISTRACTOR)
+        seconds *= 1 + (tuning.upright_pace - 1) * ramp(warp[3] / warp[2], tuning.upright)
         others = []
         if self._neighbour_turns.advance(seconds):
             others.append(self._appearance.neighbour(frame, target))
-        for _ in range(self._tile_turns[self._age > tuning.early_seconds].advance(seconds)):
+        period = tuning.distractor_periods[self._age > tuning.early_seconds]
+        for _ in range(self._tile_turns.advance(seconds, period)):
             if self._scans % TILES_A_SWEEP == 0:
                 self._tiles = sweep(warp, self._appearance.tile_reach(warp), frame.size, (1.0,))
             self._scans += 1
             tile = np.array([*next(self._tiles)[:2], *warp[2:4], 0.0, 0.0])
             others.append(self._appearance.scan(frame, tile, (1.0,), absence=1.0, skip=warp))
         for other in others:
-            if (other.odds > min(self._odds, tuning.neighbour_odds)
+            # One that is far better than our box may be the target, with the box left behind.
+            if (min(self._odds, tuning.neighbour_odds) < other.odds
+                    < target.odds + tuning.neighbour_margin
                     and warp_overlap(other.warp, warp) < APART):
                 self._remember(other)
 
     def _remember(self, other: Observation) -> None:
-        self.note(other.odds)
+        self._odds = max(self._odds, other.odds)
         if other.odds > self._tuning.neighbour_odds:
             known = self._nearest(other)
             kept = [each for each in self._neighbours if each is not known][1 - MAX_NEIGHBOURS:]

@@ -32,7 +32,8 @@ class Redetection:
         self._prediction, self._lead, self._is_unbroken = prediction, lead, lead is not None
         self._turns = Ticker(tuning.tile_period)
         self._seconds, self._proof = frame.dt, 0.0
-        self._is_promising = False
+        self._is_promising = self._was_jolted = False
+        self._stranger_odds = -math.inf
         self._start_sweep(frame)
 
     @property
@@ -48,6 +49,11 @@ class Redetection:
     def predict(self, frame: Frame, prediction: Prediction) -> None:
         self._prediction = prediction
         self._seconds += frame.dt
+        self._was_jolted |= frame.is_jolted
+        # It fades, so that a target that really did leap is not lost for good.
+        self._stranger_odds -= self._tuning.stranger_fade * frame.dt
+        if frame.is_jolted:
+            self._stranger_odds = -math.inf
         if frame.is_resized:
             self._lead, self._is_unbroken = None, False
             self._start_sweep(frame)
@@ -70,19 +76,28 @@ class Redetection:
         return [*(find(frame, place, 1, tuning.search_slack)[0] for place in places),
                 *(scan(frame, tile, TILE_ZOOMS, home.absence) for tile in self._due)]
 
-    def out_of_reach(self, candidates: list[Observation]) -> list[Observation]:
-        """Return the candidates at places that a walker cannot have got to yet."""
+    def note_strangers(self, candidates: list[Observation]) -> None:
+        """Raise the bar to whatever is seen where the target cannot have got to yet.
+
+        That is known of a walker in a crowd, and of a calm target that has left the image, for as
+        long as the camera's motion is.
+        """
         tuning, home = self._tuning, self._prediction
-        reach = tuning.reach[0] + tuning.reach[1] * home.spread
-        return [candidate for candidate in candidates if home.distance(candidate.warp) > reach
-                and not self.is_unbroken(candidate)]
+        has_walked_out = home.is_outside and home.acceleration < tuning.calm[1]
+        if self._was_jolted or not (has_walked_out or self._acceptance.crowding > 0.5):
+            return
+        reach = (tuning.reach[0] + tuning.reach[1] * home.spread) * size_of(home.warp)
+        for each in candidates:
+            if math.dist(each.warp[:2], home.warp[:2]) > reach and not self.is_unbroken(each):
+                self._stranger_odds = max(self._stranger_odds, each.odds)
 
     def is_unbroken(self, candidate: Observation) -> bool:
         """Say whether a candidate has been followed ever since the target was lost on it."""
         return self._is_unbroken and self._is_lead(candidate)
 
     def weigh(self, candidate: Observation) -> Verdict:
-        return self._acceptance.to_take_back(candidate, self._seconds, self.is_unbroken(candidate))
+        return self._acceptance.to_take_back(
+            candidate, self._seconds, self.is_unbroken(candidate), self._stranger_odds)
 
     def commit(self, frame: Frame, best: Observation | None, margin: float) -> None:
         """Make the frame's best candidate the lead, if it is good enough."""

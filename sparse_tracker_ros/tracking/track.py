@@ -88,11 +88,7 @@ class Track:
 
     def _search(self, frame: Frame, candidates: list[Observation],
                 redetection: Redetection) -> Result:
-        if self._acceptance.crowding > 0.5:
-            for other in redetection.out_of_reach(candidates):
-                # Below the usual odds, so that a target that really did leap can still be taken.
-                self._distractors.note(min(other.odds, self._acceptance.usual_odds - 1))
-            self._acceptance.prepare(frame, self._prediction, self._distractors.odds)
+        redetection.note_strangers(candidates)
         best, verdict = self._best(candidates, redetection.weigh, redetection.is_unbroken)
         redetection.commit(frame, best, verdict.margin)
         if best is None or verdict.margin <= 0:

@@ -55,7 +55,8 @@ class Tracker:
         scratch = Tracker(self._method, self.options, self._run, self._tuning)
         scene = np.random.default_rng(0).integers(0, 256, (96, 96, 3), dtype=np.uint8)
         scratch.init(scene, (32, 32, 32, 32))
-        for image in [scene] * 6 + [np.zeros_like(scene)] * 4 + [scene] * 2:
+        panned = np.roll(scene, 1, axis=1)
+        for image in [scene, panned] * 4 + [np.zeros_like(scene)] * 4 + [scene] * 2:
             scratch.update(image)
 
 
