@@ -76,14 +76,13 @@ def test_it_finds_a_target_that_returns_twice_as_large():
 def test_nothing_is_learnt_while_lost():
     answers = []
     for image in (ABSENT['covered'], np.full((480, 640, 3), 200, np.uint8)):
-        tracker, _ = tracking()
+        # The two coverings give the camera different motions.
+        tracker, _ = tracking(camera_motion=False)
         for _ in range(30):
             assert tracker.update(image).state == 'lost'
         answers.append([tracker.update(CLIP.frame(SEEN)) for _ in range(3)])
     assert answers[0][-1].state == 'tracking'
-    # The velocity also holds the camera's motion, which the two coverings give differently.
-    first, second = ([replace(result, velocity=None) for result in each] for each in answers)
-    assert first == second
+    assert answers[0] == answers[1]
 
 
 def test_a_twin_that_was_there_all_along_is_never_the_target():
