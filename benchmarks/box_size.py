@@ -22,7 +22,7 @@ def main() -> None:
                      str(sum(timing.lost.sum() for timing in timings))])
     print(markdown_table(
         ['Tracker', *(f'{width}x{height} ms' for width, height in BOX_SIZES),
-         'Slowest / fastest (target 2)', 'Slowest init ms (target 100)', 'Frames lost'], rows))
+         'Slowest / fastest', 'Slowest init ms', 'Frames lost'], rows))
 
 
 if __name__ == '__main__':

@@ -18,7 +18,7 @@ def main() -> None:
         rows.append([name, f'{small_ms:.2f}', f'{large_ms:.2f}', f'{large_ms / small_ms:.2f}',
                      str(small.lost.sum() + large.lost.sum())])
     print(markdown_table(
-        ['Tracker', '640x480 ms', '3840x2160 ms', 'Ratio (target 1.3)', 'Frames lost'], rows))
+        ['Tracker', '640x480 ms', '3840x2160 ms', 'Ratio', 'Frames lost'], rows))
 
 
 if __name__ == '__main__':

@@ -73,7 +73,7 @@ def main() -> None:
             rows.append([f'{clip.name}, {label}', f'{len(ours):,}', f'{our_time:.3f}',
                          f'{their_time:.3f}', f'{their_time / our_time:.1f}',
                          f'{ours.sum() / theirs.sum():.6f}', f'{(ours / theirs).max():.6f}'])
-    print(markdown_table(['Codes', 'Problems', 'Ours s', 'SPAMS s', 'Ratio (target 5)',
+    print(markdown_table(['Codes', 'Problems', 'Ours s', 'SPAMS s', 'Ratio',
                           "Objective over SPAMS's", 'In the worst problem'], rows))
 
 

@@ -28,9 +28,9 @@ def main() -> None:
                 f'{np.percentile(updates, 99) / updates.mean():.2f}', f'{tracking:.2f}',
                 str(lost.sum()), number(searches.mean(), '.2f'), number(searches.max(), '.2f')])
     print(markdown_table(
-        ['Tracker', 'Frame', 'Init ms (target 100)', 'Mean ms', '99% / mean (target 3)',
+        ['Tracker', 'Frame', 'Init ms', 'Mean ms', '99% / mean',
          'Tracking ms', 'Frames lost', 'Mean search / tracking',
-         'Slowest search / tracking (target 2)'], rows))
+         'Slowest search / tracking'], rows))
 
 
 if __name__ == '__main__':

@@ -46,7 +46,7 @@ def main() -> None:
     use_one_thread()
     print(markdown_table(
         ['Tracker', 'Frames', 'Inits', 'Losses', 'Not finite', 'MB at 10%', 'At 50%', 'At the end',
-         'Most (target 400)'], [soak(name, arguments.frames) for name in arguments.trackers]))
+         'Most'], [soak(name, arguments.frames) for name in arguments.trackers]))
 
 
 if __name__ == '__main__':

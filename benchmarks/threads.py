@@ -37,7 +37,7 @@ def main() -> None:
         rows.append([name, f'{one:.2f}', f'{two:.2f}', f'{one / two:.2f}',
                      'yes' if is_same else 'NO', *(f'{busy:.2f}' for busy in cores.max(axis=0))])
     print(markdown_table(
-        ['Tracker', 'Default ms', 'threads=2 ms', 'Speed-up (target 1.6 with particles)',
+        ['Tracker', 'Default ms', 'threads=2 ms', 'Speed-up',
          'Same boxes', 'Cores busy by default', 'With threads=2'], rows))
 
 
